@@ -1,0 +1,156 @@
+import sys
+from ipaddress import ip_network
+from pathlib import Path
+from typing import Any
+
+import environ
+from csp.constants import NONE, SELF
+
+from config.keyfile import read_or_generate
+
+env = environ.Env()
+env.read_env(Path(".env"))
+
+# A wheel carries templates and static inside this package; a checkout has them beside it.
+PACKAGE_DIR = Path(__file__).resolve().parent
+ASSET_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DIR.parent
+
+QC_DATA_DIR = Path(env.str("QC_DATA_DIR", "data")).resolve()
+QC_DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+QC_ADMIN_PASSWORD = env.str("QC_ADMIN_PASSWORD", "")
+QC_WORKSPACE_NAME = env.str("QC_WORKSPACE_NAME", "Workspace")
+QC_ALLOWED_NETWORKS = [
+    ip_network(n.strip(), strict=False) for n in env.list("QC_ALLOWED_NETWORKS", default=[])
+]
+QC_TRIGGER_MODULES = [name.strip() for name in env.list("QC_TRIGGER_MODULES", default=[])]
+if trigger_path := env.str("QC_TRIGGER_PATH", ""):
+    sys.path.append(str(Path(trigger_path).resolve()))
+QC_SHUTDOWN_GRACE = env.float("QC_SHUTDOWN_GRACE", 10.0)
+QC_ENCRYPTION_KEYS = env.list("QC_ENCRYPTION_KEYS", default=[])
+QC_ENCRYPTION_KEY_FILE = QC_DATA_DIR / "keys" / "encryption"
+
+SECRET_KEY = env.str("QC_SECRET_KEY", "") or read_or_generate(QC_DATA_DIR / "keys" / "secret")
+ALLOWED_HOSTS = env.list("QC_ALLOWED_HOSTS", default=["*"])
+
+INSTALLED_APPS = [
+    "queues",
+    "batches",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django.forms",
+    "django_htmx",
+    "django_typer",
+    "lucide",
+    "ninja",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+]
+ROOT_URLCONF = "config.urls"
+APPEND_SLASH = False
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [ASSET_DIR / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    }
+]
+FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [ASSET_DIR / "static"]
+WHITENOISE_USE_FINDERS = True
+MEDIA_ROOT = QC_DATA_DIR / "files"
+FILE_UPLOAD_PERMISSIONS = 0o600
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": [SELF],
+        "img-src": [SELF, "data:"],
+        "object-src": [NONE],
+        "base-uri": [NONE],
+        "form-action": [SELF],
+        "frame-ancestors": [NONE],
+    }
+}
+
+DATABASES: dict[str, dict[str, Any]]
+if env.str("DATABASE_URL", ""):
+    DATABASES = {"default": env.db_url("DATABASE_URL")}
+else:
+    DATABASES = {
+        "default": {"ENGINE": "django.db.backends.sqlite3", "NAME": QC_DATA_DIR / "queue-control.db"}
+    }
+if DATABASES["default"]["ENGINE"] == "django.db.backends.sqlite3":
+    DATABASES["default"]["ENGINE"] = "config.sqlite"
+    DATABASES["default"]["OPTIONS"] = {
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 30,
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+    }
+else:
+    DATABASES["default"].setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
+DATABASES["default"] |= {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
+
+CACHES: dict[str, dict[str, Any]]
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
+if REDIS_URL := env.str("REDIS_URL", ""):
+    REDIS_TIMEOUTS = {"socket_timeout": 2, "socket_connect_timeout": 2}
+    CACHES = {
+        "default": {
+            "BACKEND": "django.core.cache.backends.redis.RedisCache",
+            "LOCATION": REDIS_URL,
+            "OPTIONS": REDIS_TIMEOUTS,
+        }
+    }
+    CELERY_BROKER_URL = REDIS_URL
+    CELERY_BROKER_TRANSPORT_OPTIONS = REDIS_TIMEOUTS
+else:
+    BROKER_DIR = QC_DATA_DIR / "broker"
+    BROKER_DIR.mkdir(exist_ok=True)
+    CACHES = {
+        "default": {
+            "BACKEND": "django.core.cache.backends.filebased.FileBasedCache",
+            "LOCATION": QC_DATA_DIR / "cache",
+        }
+    }
+    CELERY_BROKER_URL = "filesystem://"
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        "data_folder_in": str(BROKER_DIR),
+        "data_folder_out": str(BROKER_DIR),
+        "control_folder": str(QC_DATA_DIR / "broker-control"),
+        "polling_interval": 0.02,
+    }
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_TASK_PUBLISH_RETRY = False
+CELERY_WORKER_PREFETCH_MULTIPLIER = 1
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_TASK_ROUTES = {
+    "queues.drain": {"queue": "runs"},
+    "queues.tick": {"queue": "upkeep"},
+    "queues.chore": {"queue": "chores"},
+}
+CELERY_BEAT_SCHEDULE = {"tick": {"task": "queues.tick", "schedule": 1.0}}
