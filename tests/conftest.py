@@ -1,0 +1,9 @@
+import pytest
+from django.core.cache import cache
+
+pytest_plugins = ["tests.harness.database"]
+
+
+@pytest.fixture(autouse=True)
+def empty_cache():
+    cache.clear()
