@@ -1,0 +1,37 @@
+"""The sidebar's links."""
+
+from typing import NamedTuple
+
+
+class Link(NamedTuple):
+    label: str
+    path: str
+    icon: str
+    count_path: str = ""
+
+    def covers(self, path: str) -> bool:
+        return path == self.path or path.startswith(f"{self.path}/")
+
+
+SECTIONS = {
+    "": [
+        Link("Overview", "/", "layout-dashboard"),
+        Link("Queue Control", "/queue-control", "sliders-horizontal"),
+    ],
+    "Work": [
+        Link("Batches", "/batches", "file-spreadsheet"),
+        Link("Items", "/items", "list"),
+        Link("Review", "/review", "inbox", count_path="/review/count"),
+    ],
+    "System": [
+        Link("Queues", "/queues", "layers"),
+        Link("Triggers", "/triggers", "zap"),
+        Link("Workers", "/workers", "server"),
+        Link("Journal", "/journal", "scroll-text"),
+        Link("Settings", "/settings", "settings"),
+    ],
+}
+
+
+def current_link(path: str) -> Link | None:
+    return next((link for links in SECTIONS.values() for link in links if link.covers(path)), None)
