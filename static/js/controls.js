@@ -4,15 +4,13 @@ import { notify } from "./notice.js";
 on("change", "[data-autosubmit]", (_, { target }) => target.form?.requestSubmit());
 
 // After Back a browser shows the choice that led away, above the page of the choice before it.
-addEventListener("pageshow", () => {
-  if (performance.getEntriesByType("navigation")[0].type !== "back_forward" && !wasHidden) return;
+addEventListener("pageshow", ({ persisted }) => {
+  if (!persisted && performance.getEntriesByType("navigation")[0].type !== "back_forward") return;
   for (const control of all("[data-autosubmit]")) {
     const form = control.closest("form");
-    if (form?.method === "get") HTMLFormElement.prototype.reset.call(form);
+    if (form?.matches(":not([method=post i])")) setTimeout(() => form.reset());
   }
 });
-let wasHidden = false;
-addEventListener("pagehide", () => (wasHidden = true));
 
 on("click", "[data-menu]", (button) => {
   button.setAttribute("aria-expanded", button.getAttribute("aria-expanded") !== "true");

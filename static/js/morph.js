@@ -79,10 +79,21 @@ function morphNode(live, fresh, held) {
     if (live.data !== fresh.data && !isHighlighted(live)) live.data = fresh.data;
     return;
   }
+  if (held.has(live) && live.matches("[data-autosubmit] select, select[data-autosubmit]")) {
+    return morphPicker(live, fresh, held);
+  }
   if (held.has(live) || live.matches(LEFT_ALONE)) return;
   morphAttributes(live, fresh);
   morphChildren(live, fresh, held);
   if (live.matches(FIELDS) && isEdited(live)) showDefault(live);
+}
+
+// A picker's choice is already submitted, so its list may change under it.
+function morphPicker(live, fresh, held) {
+  const choice = live.value;
+  if (![...fresh.options].some((option) => option.value === choice)) return;
+  morphChildren(live, fresh, held);
+  if (live.value !== choice) live.value = choice;
 }
 
 // A field that was once touched no longer follows its attributes.

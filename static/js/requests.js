@@ -12,11 +12,13 @@ document.addEventListener("htmx:beforeSend", ({ detail: { xhr, requestConfig } }
   });
 });
 
-// htmx reports on the element that asked. One that left the page reports to nobody, so it is told directly.
-document.addEventListener("htmx:beforeRequest", ({ detail: { elt, target } }) => {
-  elt.addEventListener("htmx:beforeOnLoad", (event) => {
-    if (event.target === elt && !target.isConnected) event.preventDefault();
-  }, { once: true });
+function dropIfReplaced(event) {
+  if (!event.detail.target.isConnected) event.preventDefault();
+}
+
+// The listener sits on the element that asked: once that leaves the page, its events no longer bubble here.
+document.addEventListener("htmx:beforeRequest", ({ detail }) => {
+  detail.elt.addEventListener("htmx:beforeOnLoad", dropIfReplaced);
 });
 
 document.addEventListener("htmx:beforeSwap", (event) => {
