@@ -41,7 +41,7 @@ class Reply:
     headers: dict[str, str] = field(default_factory=dict)
     delay: float = 0
     until: threading.Event | None = None  # answer only once this is set
-    drop: bool = False  # close the connection instead of answering
+    drop: bool = False  # close the connection instead of answering, or before the end of a stream
 
 
 class RecordingServer:
@@ -150,16 +150,17 @@ class RecordingServer:
             await asyncio.sleep(reply.delay)
         while reply.until is not None and not reply.until.is_set():
             await asyncio.sleep(0.01)
-        if reply.drop:
-            incoming.transport.abort()
-            return web.Response()
-        if reply.json is not None:
+        if reply.json is not None and not reply.drop:
             return web.json_response(reply.json, status=reply.status, headers=reply.headers)
         if isinstance(reply.body, bytes | str):
+            if reply.drop:
+                incoming.transport.abort()
             return web.Response(body=reply.body, status=reply.status, headers=reply.headers)
         response = web.StreamResponse(status=reply.status, headers=reply.headers)
         await response.prepare(incoming)
         for chunk in reply.body:
             await response.write(chunk)
             await asyncio.sleep(0)
+        if reply.drop:
+            incoming.transport.abort()
         return response
