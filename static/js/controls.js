@@ -5,7 +5,7 @@ on("change", "[data-autosubmit]", (_, { target }) => target.form?.requestSubmit(
 
 // After Back a browser shows the choice that led away, above the page of the choice before it.
 addEventListener("pageshow", ({ persisted }) => {
-  if (!persisted && performance.getEntriesByType("navigation")[0].type !== "back_forward") return;
+  if (!persisted && performance.getEntriesByType("navigation")[0]?.type !== "back_forward") return;
   for (const control of all("[data-autosubmit]")) {
     const form = control.closest("form");
     if (form?.matches(":not([method=post i])")) setTimeout(() => form.reset());

@@ -40,7 +40,8 @@ function mustStay(node, held) {
 function keyOf(node) {
   if (!(node instanceof Element)) return node.nodeName;
   const tick = node.matches("tr, [data-row]") ? node.querySelector("[data-select]")?.value : "";
-  const identity = node.getAttribute("id") || tick || node.getAttribute("name") || node.classList[0];
+  const kind = [...node.classList].find((name) => !name.startsWith("htmx-"));
+  const identity = node.getAttribute("id") || tick || node.getAttribute("name") || kind;
   // htmx keeps the listeners of an element that loses its request, so such an element is replaced.
   return [node.nodeName, identity, node.matches("[hx-get], [hx-post]"), node.matches("[data-keep]")].join();
 }
