@@ -1,12 +1,25 @@
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from ipaddress import ip_network
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import environ
 from csp.constants import NONE, SELF
+from django.core.exceptions import ImproperlyConfigured
 
 from config.keyfile import read_or_generate
+
+
+@contextmanager
+def reading(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, OSError) as error:
+        raise ImproperlyConfigured(f"The setting {name} can't be used: {error}") from error
+
 
 env = environ.Env()
 env.read_env(Path(".env"))
@@ -16,25 +29,31 @@ PACKAGE_DIR = Path(__file__).resolve().parent
 ASSET_DIR = PACKAGE_DIR if (PACKAGE_DIR / "templates").is_dir() else PACKAGE_DIR.parent
 
 QC_DATA_DIR = Path(env.str("QC_DATA_DIR", "data")).resolve()
-QC_DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+with reading("QC_DATA_DIR"):
+    QC_DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+    SECRET_KEY = env.str("QC_SECRET_KEY", "") or read_or_generate(QC_DATA_DIR / "keys" / "secret")
 QC_ADMIN_PASSWORD = env.str("QC_ADMIN_PASSWORD", "")
 QC_WORKSPACE_NAME = env.str("QC_WORKSPACE_NAME", "Workspace")
-QC_ALLOWED_NETWORKS = [
-    ip_network(n.strip(), strict=False) for n in env.list("QC_ALLOWED_NETWORKS", default=[])
-]
+with reading("QC_ALLOWED_NETWORKS"):
+    QC_ALLOWED_NETWORKS = [
+        ip_network(n.strip(), strict=False) for n in env.list("QC_ALLOWED_NETWORKS", default=[])
+    ]
 QC_TRIGGER_MODULES = [name.strip() for name in env.list("QC_TRIGGER_MODULES", default=[])]
 if trigger_path := env.str("QC_TRIGGER_PATH", ""):
     sys.path.append(str(Path(trigger_path).resolve()))
-QC_SHUTDOWN_GRACE = env.float("QC_SHUTDOWN_GRACE", 10.0)
+with reading("QC_SHUTDOWN_GRACE"):
+    QC_SHUTDOWN_GRACE = float(env.str("QC_SHUTDOWN_GRACE", "") or 10)
+    if not 0 <= QC_SHUTDOWN_GRACE <= 86_400:
+        raise ValueError("it must be 0 to 86400 seconds")
 QC_ENCRYPTION_KEYS = env.list("QC_ENCRYPTION_KEYS", default=[])
 QC_ENCRYPTION_KEY_FILE = QC_DATA_DIR / "keys" / "encryption"
 
-SECRET_KEY = env.str("QC_SECRET_KEY", "") or read_or_generate(QC_DATA_DIR / "keys" / "secret")
-ALLOWED_HOSTS = env.list("QC_ALLOWED_HOSTS", default=["*"])
+ALLOWED_HOSTS = [host.strip() for host in env.list("QC_ALLOWED_HOSTS", default=[])] or ["*"]
 
 INSTALLED_APPS = [
     "queues",
     "batches",
+    "config.processes",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
@@ -98,7 +117,10 @@ CONTENT_SECURITY_POLICY = {
 
 DATABASES: dict[str, dict[str, Any]]
 if env.str("DATABASE_URL", ""):
-    DATABASES = {"default": env.db_url("DATABASE_URL")}
+    with reading("DATABASE_URL"):
+        if not env.str("DATABASE_URL").startswith(("postgres://", "postgresql://", "sqlite:///")):
+            raise ValueError("it must start with postgres://")
+        DATABASES = {"default": env.db_url("DATABASE_URL")}
 else:
     DATABASES = {
         "default": {"ENGINE": "django.db.backends.sqlite3", "NAME": QC_DATA_DIR / "queue-control.db"}
@@ -117,6 +139,9 @@ DATABASES["default"] |= {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
 CACHES: dict[str, dict[str, Any]]
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
 if REDIS_URL := env.str("REDIS_URL", ""):
+    with reading("REDIS_URL"):
+        if not REDIS_URL.startswith(("redis://", "rediss://")) or urlsplit(REDIS_URL).port == 0:
+            raise ValueError("it must look like redis://HOST:PORT/0")
     REDIS_TIMEOUTS = {"socket_timeout": 2, "socket_connect_timeout": 2}
     CACHES = {
         "default": {
@@ -127,30 +152,39 @@ if REDIS_URL := env.str("REDIS_URL", ""):
     }
     CELERY_BROKER_URL = REDIS_URL
     CELERY_BROKER_TRANSPORT_OPTIONS = REDIS_TIMEOUTS
+    CELERY_WORKER_DISABLE_PREFETCH = True
 else:
-    BROKER_DIR = QC_DATA_DIR / "broker"
-    BROKER_DIR.mkdir(exist_ok=True)
     CACHES = {
         "default": {
             "BACKEND": "django.core.cache.backends.filebased.FileBasedCache",
             "LOCATION": QC_DATA_DIR / "cache",
         }
     }
-    CELERY_BROKER_URL = "filesystem://"
-    CELERY_BROKER_TRANSPORT_OPTIONS = {
-        "data_folder_in": str(BROKER_DIR),
-        "data_folder_out": str(BROKER_DIR),
-        "control_folder": str(QC_DATA_DIR / "broker-control"),
-        "polling_interval": 0.02,
-    }
+    CELERY_BROKER_URL = "filesystem://localhost"
+    CELERY_BROKER_TRANSPORT = "config.broker:Transport"
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"folder": str(QC_DATA_DIR / "broker")}
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_WORKER_LOST_WAIT = 1.0
+CELERY_WORKER_PROC_ALIVE_TIMEOUT = 30.0
 CELERY_TASK_ROUTES = {
     "queues.drain": {"queue": "runs"},
     "queues.tick": {"queue": "upkeep"},
     "queues.chore": {"queue": "chores"},
 }
 CELERY_BEAT_SCHEDULE = {"tick": {"task": "queues.tick", "schedule": 1.0}}
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"line": {"format": "%(asctime)s %(levelname)s %(name)s[%(process)d] %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "ERROR"},
+        **{package: {"level": "INFO"} for package in ("config", "queues", "batches")},
+    },
+}

@@ -1,0 +1,1 @@
+"""The long-running commands: serve, and its parts web, worker and upkeep."""

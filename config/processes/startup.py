@@ -1,0 +1,59 @@
+"""What every long-running command does before it forks."""
+
+import gc
+import logging
+import os
+import signal
+import sys
+import time
+
+from django.db import connection, connections
+from django.db.migrations.executor import MigrationExecutor
+from django_typer.management import TyperCommand
+
+from config.celery import app
+from config.processes.supervisor import STOP_SIGNALS
+
+logger = logging.getLogger(__name__)
+
+DEFAULT_PROCESSES = min(os.cpu_count() or 1, 4)
+DEFAULT_SLOTS = 100
+
+
+class ProcessCommand(TyperCommand):
+    requires_system_checks = "__all__"
+    suppressed_base_arguments = {
+        "version",
+        "verbosity",
+        "settings",
+        "pythonpath",
+        "traceback",
+        "show_locals",
+        "hide_locals",
+        "no_color",
+        "force_color",
+        "skip_checks",
+    }
+
+    def run_from_argv(self, argv: list[str]) -> None:
+        for number in STOP_SIGNALS:
+            signal.signal(number, lambda number, frame: sys.exit(0))
+        super().run_from_argv(argv)
+
+
+def prepare() -> None:
+    """Wait for the tables, and load the code once so that the forked processes share its memory."""
+    if _needs_setup():
+        logger.warning("The database isn't up to date. Waiting for `queue-control setup`.")
+        while _needs_setup():
+            time.sleep(1)
+    app.loader.import_default_modules()
+    connections.close_all()
+    gc.collect()
+    # A collection writes to every object that it visits, which would copy the shared pages.
+    gc.freeze()
+
+
+def _needs_setup() -> bool:
+    executor = MigrationExecutor(connection)
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
