@@ -1,7 +1,7 @@
 import pytest
 from django.core.cache import cache
 
-pytest_plugins = ["tests.harness.database"]
+pytest_plugins = ["tests.harness.database", "tests.harness.stacks"]
 
 
 @pytest.fixture(autouse=True)

@@ -26,6 +26,6 @@ if os.environ.pop("DATABASE_URL", None) is None:
 
 read_or_generate(QC_ENCRYPTION_KEY_FILE)
 CACHES = {"default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"}}
-CELERY_BROKER_URL = "memory://"
+CELERY_BROKER_URL = "memory://localhost"
 CELERY_BROKER_TRANSPORT = "memory"
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

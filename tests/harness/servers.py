@@ -52,6 +52,10 @@ class Server:
         self.process.send_signal(self.stop_signal)
         self.process.wait()
 
+    def ensure_running(self):
+        if self.process.poll() is not None:
+            self.start()
+
     def restart(self):
         self.stop()
         self.start()
