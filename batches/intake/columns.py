@@ -1,0 +1,34 @@
+"""Which columns give an item's reference, priority and dates."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from batches.intake.rows import bad_option, quoted
+
+Columns = Mapping[str, str]
+"""From `reference`, `priority`, `dueDate` or `deferDate` to a header."""
+
+USUAL_HEADERS = {
+    "reference": ["reference", "ref", "referencenumber", "referenceno", "referenceid", "refno", "id"],
+    "priority": ["priority", "prio"],
+    "dueDate": ["duedate", "due", "dueat", "dueon", "dueby", "deadline"],
+    "deferDate": ["deferdate", "defer", "deferuntil", "postpone", "postponeuntil", "notbefore"],
+}
+
+
+def suggest_columns(headers: Sequence[str]) -> dict[str, str]:
+    plain = {re.sub(r"[\W_]", "", header.casefold()): header for header in reversed(headers)}
+    matches = {field: [plain[n] for n in names if n in plain] for field, names in USUAL_HEADERS.items()}
+    return {field: found[0] for field, found in matches.items() if found}
+
+
+def locate_columns(columns: Columns, headers: list[str]) -> dict[str, int]:
+    positions = {}
+    for field, header in columns.items():
+        if field not in USUAL_HEADERS:
+            raise bad_option("columns", f"{quoted(field)} can't be mapped. Use {', '.join(USUAL_HEADERS)}.")
+        if header.strip() not in headers:
+            known = ", ".join(map(quoted, headers[:20])) + (" and more" if len(headers) > 20 else "")
+            raise bad_option("columns", f"No column is called {quoted(header)}. The file has {known}.")
+        positions[field] = headers.index(header.strip())
+    return positions

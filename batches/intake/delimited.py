@@ -1,0 +1,127 @@
+"""CSV and its relatives, as records."""
+
+import csv
+import io
+import re
+from collections.abc import Generator, Iterator
+from contextlib import closing, suppress
+from functools import partial
+from itertools import islice
+from typing import IO
+
+import chardet
+
+from batches.intake.header import find_header, sample_of, width
+from batches.intake.options import DELIMITERS, ENCODINGS, ReadOptions, delimiter_named, encoding_named
+from batches.intake.rows import ROW_CHARS, Record, bad_option, fault
+from queues.errors import Invalid, TooLarge
+from queues.limits import KIB, MIB
+
+DETECTED_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+SEP_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*\s*', re.IGNORECASE)
+LINE_END = re.compile(r"\r\n?|\n")
+
+csv.field_size_limit(ROW_CHARS)
+
+
+class DelimitedText:
+    def __init__(self, file: IO[bytes], options: ReadOptions) -> None:
+        self._file = file
+        self.size = file.seek(0, io.SEEK_END)
+        self.position = 0
+        self.encoding = encoding_named(options.encoding or _detect_encoding(file))
+        with closing(self._lines()) as lines:
+            declared = SEP_LINE.fullmatch(next(lines, ""))
+        self._first_line = options.header_row or (2 if declared else 1)
+        self._header_is_first = options.header_row is not None
+        named = options.delimiter or (declared[1] if declared else None)
+        self.delimiter = delimiter_named(named) if named else self._detect_delimiter()
+
+    def records(self) -> Generator[Record, None, None]:
+        return self._split(self.delimiter)
+
+    def _lines(self) -> Generator[str, None, None]:
+        self._file.seek(0)
+        text = io.TextIOWrapper(self._file, self.encoding, newline="")
+        count = 0
+        try:
+            for count, line in enumerate(iter(partial(text.readline, ROW_CHARS + 2), ""), 1):
+                if count & 255 == 1:
+                    self.position = self._file.tell()
+                yield line if count > 1 else line.removeprefix("\ufeff")
+        except UnicodeError as error:
+            if isinstance(error, UnicodeDecodeError):
+                count += len(LINE_END.findall(error.object[: error.start].decode(self.encoding, "replace")))
+            name = ENCODINGS.get(self.encoding, self.encoding)
+            cause = f"The text is not valid {name}. Choose the file's encoding, or save it as UTF-8."
+            raise fault(count + 1, cause) from None
+        finally:
+            # The wrapper would close the caller's file when it is collected.
+            if not self._file.closed:
+                text.detach()
+
+    def _split(self, delimiter: str) -> Generator[Record, None, None]:
+        start = self._first_line
+        row_chars = 0
+
+        def bounded(lines: Iterator[str]) -> Iterator[str]:
+            nonlocal row_chars
+            for line in islice(lines, self._first_line - 1, None):
+                row_chars += len(line)
+                if row_chars > ROW_CHARS:
+                    cause = f"The row is longer than {ROW_CHARS // MIB} MiB. Look for an unclosed quote."
+                    raise fault(start, cause, TooLarge)
+                yield line
+
+        with closing(self._lines()) as lines:
+            reader = csv.reader(bounded(lines), delimiter=delimiter, strict=True)
+            try:
+                for cells in reader:
+                    yield start, cells
+                    start = self._first_line + reader.line_num
+                    row_chars = 0
+            except csv.Error as error:
+                raise fault(start, _quote_fault(error, self._first_line + reader.line_num - 1)) from None
+
+    def _detect_delimiter(self) -> str:
+        fits = {delimiter: self._fit(delimiter) for delimiter in DELIMITERS}
+        best, second, *_ = sorted(fits, key=fits.__getitem__, reverse=True)
+        if fits[best] and fits[best] == fits[second]:
+            names = f"{DELIMITERS[best]} and {DELIMITERS[second].lower()}"
+            raise bad_option("delimiter", f"{names} split the file equally well. Choose the delimiter.")
+        return best
+
+    def _fit(self, delimiter: str) -> tuple[float, ...]:
+        """How well a delimiter makes a table: even rows first, then few titles, then many columns."""
+        sample: list[Record] = []
+        with closing(self._split(delimiter)) as records, suppress(Invalid, TooLarge):
+            sample.extend(sample_of(records))
+        if not sample:
+            return ()
+        titles = 0 if self._header_is_first else find_header(sample)
+        header, *body = (cells for _, cells in sample[titles:])
+        if len(header) == 1 or (body and all(len(cells) == 1 for cells in body)):
+            return ()
+        columns = width(header)
+        even = sum(width(cells) <= columns <= len(cells) for cells in body)
+        return even / max(len(body), 1), -titles, columns
+
+
+def _detect_encoding(file: IO[bytes]) -> str:
+    file.seek(0)
+    head = file.read(64 * KIB)
+    # A file's first accented letter can come after any amount of plain ASCII.
+    file.seek(0)
+    blocks = iter(partial(file.read, 64 * KIB), b"")
+    telling = next((block + file.read(KIB) for block in blocks if not block.isascii()), head)
+    detected = chardet.detect(telling, include_encodings=DETECTED_ENCODINGS, no_match_encoding="utf-8")
+    return (detected["encoding"] or "ascii").replace("ascii", "utf-8")
+
+
+def _quote_fault(error: csv.Error, line: int) -> str:
+    if "end of data" in str(error):
+        return "An unclosed quote opens in this row and runs to the end of the file."
+    return (
+        f"A quoted cell is unclosed, or has text after its closing quote on line {line}. "
+        'Inside quotes, write a quote twice ("").'
+    )

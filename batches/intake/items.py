@@ -1,0 +1,151 @@
+"""Rows to the values that items are made from."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime, tzinfo
+from typing import Any, NamedTuple
+
+from pydantic_core import to_json
+
+from batches.intake.columns import Columns, locate_columns
+from batches.intake.dates import AmbiguousDate, DateOrder, order_shown_by, parse_moment
+from batches.intake.rows import Problem, Row, bad_option, fault, quoted
+from batches.intake.table import Table
+from queues.errors import TooLarge
+from queues.limits import CONTENT_BYTES, MIB, REFERENCE_CHARS
+
+PRIORITIES = {"high": "High", "normal": "Normal", "low": "Low", "": "Normal"}
+CONTENT_LIMIT = f"{CONTENT_BYTES // MIB} MiB"
+
+
+class ItemValues(NamedTuple):
+    """`line` is that of the first row, and `content_json` is `content` already encoded."""
+
+    line: int
+    content: dict[str, Any]
+    content_json: bytes
+    reference: str | None = None
+    priority: str = "Normal"
+    due_date: datetime | None = None
+    defer_date: datetime | None = None
+    row_count: int = 1
+
+
+def read_items(
+    table: Table,
+    columns: Columns | None = None,
+    *,
+    zone: tzinfo = UTC,
+    date_order: DateOrder | None = None,
+    batch_size: int = 1,
+) -> Iterator[ItemValues | Problem]:
+    """One value or problem for each row, in order. A group comes after the problems among its rows."""
+    if columns and batch_size > 1:
+        raise bad_option("columns", "No column can be mapped when the batch size is above 1.")
+    items = _items(table, locate_columns(columns or {}, table.headers), zone, date_order)
+    return _grouped(items, batch_size) if batch_size > 1 else items
+
+
+class _BadCell(Exception):
+    pass
+
+
+class _Mapper:
+    def __init__(self, table: Table, positions: dict[str, int], zone: tzinfo, order: DateOrder | None):
+        self._headers = table.headers
+        self._zone = zone
+        self._reference, self._priority = positions.get("reference"), positions.get("priority")
+        self._due, self._defer = positions.get("dueDate"), positions.get("deferDate")
+        dated = {at for at in (self._due, self._defer) if at is not None}
+        self._orders = _settle_orders(table, dated) if dated and not order else dict.fromkeys(dated, order)
+
+    def values(self, cells: list[str]) -> tuple[str | None, str, datetime | None, datetime | None]:
+        return (
+            None if self._reference is None else self._read_reference(cells, self._reference),
+            "Normal" if self._priority is None else self._read_priority(cells, self._priority),
+            None if self._due is None else self._read_moment(cells, self._due),
+            None if self._defer is None else self._read_moment(cells, self._defer),
+        )
+
+    def _read_reference(self, cells: list[str], at: int) -> str | None:
+        reference = cells[at].strip()
+        if len(reference) > REFERENCE_CHARS:
+            raise self._bad(cells, at, f"is too long for a reference, at over {REFERENCE_CHARS} characters.")
+        return reference or None
+
+    def _read_priority(self, cells: list[str], at: int) -> str:
+        if priority := PRIORITIES.get(cells[at].strip().lower()):
+            return priority
+        raise self._bad(cells, at, "is not a priority. Write High, Normal or Low.")
+
+    def _read_moment(self, cells: list[str], at: int) -> datetime | None:
+        if not cells[at].strip():
+            return None
+        try:
+            return parse_moment(cells[at], self._orders[at], self._zone)
+        except AmbiguousDate:
+            cause = "could be day-first or month-first. Write it as YYYY-MM-DD, or choose the date order."
+        except ValueError:
+            cause = "is not a date. Write it as YYYY-MM-DD or YYYY-MM-DD HH:MM."
+        raise self._bad(cells, at, cause)
+
+    def _bad(self, cells: list[str], at: int, cause: str) -> _BadCell:
+        return _BadCell(f"{quoted(cells[at])} under {quoted(self._headers[at])} {cause}")
+
+
+def _settle_orders(table: Table, positions: set[int]) -> dict[int, DateOrder | None]:
+    """A column has an order if some date in it proves one, and none proves the other."""
+    shown: dict[int, set[DateOrder]] = {at: set() for at in positions}
+    for row in table.rows():
+        if isinstance(row, Row):
+            for at, orders in shown.items():
+                if order := order_shown_by(row.cells[at]):
+                    orders.add(order)
+    return {at: orders.pop() if len(orders) == 1 else None for at, orders in shown.items()}
+
+
+def _items(
+    table: Table, positions: dict[str, int], zone: tzinfo, order: DateOrder | None
+) -> Iterator[ItemValues | Problem]:
+    headers = table.headers
+    mapper = _Mapper(table, positions, zone, order) if positions else None
+    for row in table.rows():
+        if isinstance(row, Problem):
+            yield row
+            continue
+        line, cells = row
+        content = dict(zip(headers, cells))  # noqa: B905
+        encoded = to_json(content)
+        if len(encoded) > CONTENT_BYTES:
+            yield Problem(line, f"The row is larger than an item's content limit of {CONTENT_LIMIT}.", cells)
+        elif mapper is None:
+            yield ItemValues(line, content, encoded)
+        else:
+            try:
+                yield ItemValues(line, content, encoded, *mapper.values(cells))
+            except _BadCell as bad:
+                yield Problem(line, str(bad), cells)
+
+
+def _grouped(items: Iterator[ItemValues | Problem], batch_size: int) -> Iterator[ItemValues | Problem]:
+    group: list[ItemValues] = []
+    index = size = 0
+    for item in items:
+        if isinstance(item, Problem):
+            yield item
+            continue
+        group.append(item)
+        size += len(item.content_json) + 1
+        if len(group) == batch_size or size > CONTENT_BYTES:
+            yield _join(group, index)
+            group, index, size = [], index + 1, 0
+    if group:
+        yield _join(group, index)
+
+
+def _join(group: list[ItemValues], index: int) -> ItemValues:
+    encoded = b'{"batchIndex":%d,"rows":[%b]}' % (index, b",".join(item.content_json for item in group))
+    if len(encoded) > CONTENT_BYTES:
+        cause = f"The {len(group):,} rows from here pass an item's {CONTENT_LIMIT}. Lower the batch size."
+        raise fault(group[0].line, cause, TooLarge)
+    content = {"batchIndex": index, "rows": [item.content for item in group]}
+    return ItemValues(group[0].line, content, encoded, row_count=len(group))
