@@ -19,9 +19,15 @@ from queues.limits import KIB, MIB
 
 DETECTED_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 SEP_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*\s*', re.IGNORECASE)
+SPACED_QUOTES = re.compile(r'"[^"]*"(?:[,;|] +"[^"]*")++\s*')
 LINE_END = re.compile(r"\r\n?|\n")
 
 csv.field_size_limit(ROW_CHARS)
+
+
+class _BorrowedText(io.TextIOWrapper):
+    def close(self) -> None:
+        """Leave the caller's file open when this wrapper is collected."""
 
 
 class DelimitedText:
@@ -35,14 +41,20 @@ class DelimitedText:
         self._first_line = options.header_row or (2 if declared else 1)
         self._header_is_first = options.header_row is not None
         named = options.delimiter or (declared[1] if declared else None)
+        self._spaced = self._has_spaces_before_quotes()
         self.delimiter = delimiter_named(named) if named else self._detect_delimiter()
 
     def records(self) -> Generator[Record, None, None]:
         return self._split(self.delimiter)
 
+    def _has_spaces_before_quotes(self) -> bool:
+        """In `"a", "b"` the spaces stand outside the cells. Anywhere else they belong to them."""
+        with closing(self._lines()) as lines:
+            return bool(SPACED_QUOTES.fullmatch(next(islice(lines, self._first_line - 1, None), "")))
+
     def _lines(self) -> Generator[str, None, None]:
         self._file.seek(0)
-        text = io.TextIOWrapper(self._file, self.encoding, newline="")
+        text = _BorrowedText(self._file, self.encoding, newline="")
         count = 0
         try:
             for count, line in enumerate(iter(partial(text.readline, ROW_CHARS + 2), ""), 1):
@@ -55,10 +67,6 @@ class DelimitedText:
             name = ENCODINGS.get(self.encoding, self.encoding)
             cause = f"The text is not valid {name}. Choose the file's encoding, or save it as UTF-8."
             raise fault(count + 1, cause) from None
-        finally:
-            # The wrapper would close the caller's file when it is collected.
-            if not self._file.closed:
-                text.detach()
 
     def _split(self, delimiter: str) -> Generator[Record, None, None]:
         start = self._first_line
@@ -74,7 +82,9 @@ class DelimitedText:
                 yield line
 
         with closing(self._lines()) as lines:
-            reader = csv.reader(bounded(lines), delimiter=delimiter, strict=True)
+            reader = csv.reader(
+                bounded(lines), delimiter=delimiter, skipinitialspace=self._spaced, strict=True
+            )
             try:
                 for cells in reader:
                     yield start, cells

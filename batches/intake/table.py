@@ -24,6 +24,13 @@ OTHER_FORMATS = {
     b"<?xml": "an XML document",
 }
 DOS_END_OF_FILE = "\x1a"
+CODE_FENCE = "```"
+TOTALS = {
+    spell(label) + colon
+    for label in ("total", "totals", "subtotal", "grand total")
+    for spell in (str.lower, str.upper, str.title, str.capitalize)
+    for colon in ("", ":")
+}
 
 
 class Table:
@@ -58,6 +65,12 @@ class Table:
         self._named = set(self._positions)
         if len(sample) == index + 1:
             raise fault(self.header_row, "The file has a header but no rows.")
+        usual = [cells for _, cells in sample[index + 1 :] if TOTALS.isdisjoint(cells)]
+        self._always_filled = [
+            column
+            for column, at in enumerate(self._positions)
+            if usual and all(at < len(cells) and cells[at].strip() for cells in usual)
+        ]
 
     @property
     def size(self) -> int:
@@ -73,16 +86,19 @@ class Table:
         """Every row below the header that isn't blank, from the start at each call."""
         headers, header_row = self.headers, self.header_row
         plain_length = len(headers) if self._positions[-1] == len(headers) - 1 else None
+        fenced = any(title.cells[0].startswith(CODE_FENCE) for title in self.titles)
+        blank = {"", DOS_END_OF_FILE, CODE_FENCE} if fenced else {"", DOS_END_OF_FILE}
+        suspects = {headers[0], "\ufeff" + headers[0], *TOTALS}
         count = 0
         with closing(self._source.records()) as records:
             for line, cells in records:
                 text = "".join(cells)
-                if line <= header_row or not text or text.isspace() or text == DOS_END_OF_FILE:
+                if line <= header_row or text in blank or text.isspace():
                     continue
                 count += 1
                 if count > limits.FILE_ROWS:
                     raise fault(line, f"The file has more than {limits.FILE_ROWS:,} rows.", TooLarge)
-                if len(cells) == plain_length and "\0" not in text and headers[0] not in cells[0]:
+                if len(cells) == plain_length and "\0" not in text and cells[0].strip() not in suspects:
                     yield Row(line, cells)
                 else:
                     yield self._examine((line, cells))
@@ -98,8 +114,12 @@ class Table:
         if "\0" in "".join(cells):
             header = next(name for name, cell in zip(self.headers, cells, strict=True) if "\0" in cell)
             return Problem(line, f"The cell under {quoted(header)} holds a NUL character.", cells)
-        if len(cells) > 1 and cells[1].strip() == self.headers[1] and self._repeats_header(cells):
+        if len(cells) > 1 and self._repeats_header(cells):
             return Problem(line, "The header is repeated here, as when two files are joined.", cells)
+        if cells[0].strip() in TOTALS and any(not cells[at].strip() for at in self._always_filled):
+            return Problem(
+                line, f"{quoted(cells[0])} looks like a sum of the rows above. Remove the row.", cells
+            )
         return Row(line, cells)
 
     def _repeats_header(self, cells: list[str]) -> bool:
@@ -127,7 +147,12 @@ def open_table(file: IO[bytes], options: ReadOptions | None = None) -> Table:
     file.seek(0)
     start = file.read(64)
     if start.startswith(b"PK\x03\x04"):
-        return Table(Sheet(file, options.sheet), options.header_row)
+        sheet = Sheet(file, options.sheet)
+        try:
+            return Table(sheet, options.header_row)
+        except Invalid as error:
+            error.details["sheets"] = sheet.names
+            raise
     for signature, kind in OTHER_FORMATS.items():
         if start.lstrip().lower().startswith(signature):
             raise Invalid(f"The file is {kind}. Save its table as CSV or as a plain XLSX workbook.")

@@ -1,18 +1,18 @@
 """One sheet of a workbook, as records."""
 
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
 from typing import IO
 
 from xlsxwriter.utility import xl_col_to_name
 
-from batches.intake.header import sample_of
-from batches.intake.rows import COLUMNS, ROW_CHARS, Record, bad_option, fault, quoted
+from batches.intake.header import sample_of, width
+from batches.intake.rows import COLUMNS, ROW_CHARS, Record, fault, quoted
 from batches.intake.xlsx import numbers
 from batches.intake.xlsx.package import Attributes, Package, refusing_damage
 from batches.intake.xlsx.text import SharedStrings, TextCollector
 from queues import limits
-from queues.errors import TooLarge
+from queues.errors import Invalid, TooLarge
 
 POSITIONS = {xl_col_to_name(position): position for position in range(COLUMNS)}
 
@@ -20,7 +20,7 @@ NumberReaders = dict[str, Callable[[str], str]]
 
 
 class Sheet:
-    """The sheet with that name, or else the first visible one that holds anything."""
+    """The sheet with that name, or else the first visible one that holds a table."""
 
     def __init__(self, file: IO[bytes], name: str | None) -> None:
         with refusing_damage():
@@ -35,20 +35,33 @@ class Sheet:
             self.names = list(self._parts)
             if name and name not in self.names:
                 known = ", ".join(map(quoted, self.names))
-                raise bad_option("sheet", f"No sheet is called {quoted(name)}. The workbook has {known}.")
+                raise self._wrong_sheet(f"No sheet is called {quoted(name)}. The workbook has {known}.")
             self._numbers = _number_readers(package, parts["styles"], from_1904) if "styles" in parts else {}
             self._strings = SharedStrings(package, parts.get("sharedStrings"))
             visible = (sheet["name"] for sheet in sheets if sheet.get("state", "visible") == "visible")
-            self.name = name or next(filter(self._holds_anything, visible), self.names[0])
+            self.name = name or self._choose(visible)
             self.size = package.size(self._parts[self.name])
             self.position = 0
 
     def records(self) -> Generator[Record, None, None]:
         return self._read(self.name)
 
-    def _holds_anything(self, name: str) -> bool:
-        with closing(self._read(name)) as records:
-            return any(sample_of(records))
+    def _choose(self, visible: Iterable[str]) -> str:
+        first = None
+        for name in visible:
+            with closing(self._read(name)) as records:
+                sample = list(sample_of(records))
+            if sum(width(cells) > 1 for _, cells in sample) > 1:
+                if first is None:
+                    return name
+                raise self._wrong_sheet(
+                    f"{quoted(first)} could be a cover for {quoted(name)}. Choose the sheet."
+                )
+            first = first or (name if sample else None)
+        return first or self.names[0]
+
+    def _wrong_sheet(self, message: str) -> Invalid:
+        return Invalid(message, fields={"sheet": message}, sheets=self.names)
 
     def _read(self, name: str) -> Generator[Record, None, None]:
         rows = _RowCollector(self._strings, self._numbers)
