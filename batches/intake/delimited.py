@@ -11,7 +11,7 @@ from typing import IO
 
 import chardet
 
-from batches.intake.header import find_header, sample_of, width
+from batches.intake.header import TITLE_ROWS, find_header, sample_of, width
 from batches.intake.options import DELIMITERS, ENCODINGS, ReadOptions, delimiter_named, encoding_named
 from batches.intake.rows import ROW_CHARS, Record, bad_option, fault
 from queues.errors import Invalid, TooLarge
@@ -20,6 +20,7 @@ from queues.limits import KIB, MIB
 DETECTED_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 SEP_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*\s*', re.IGNORECASE)
 SPACED_QUOTES = re.compile(r'"[^"]*"(?:[,;|] +"[^"]*")++\s*')
+CODE_FENCE = "```"
 LINE_END = re.compile(r"\r\n?|\n")
 
 csv.field_size_limit(ROW_CHARS)
@@ -37,7 +38,9 @@ class DelimitedText:
         self.position = 0
         self.encoding = encoding_named(options.encoding or _detect_encoding(file))
         with closing(self._lines()) as lines:
-            declared = SEP_LINE.fullmatch(next(lines, ""))
+            first = next(lines, "")
+        declared = SEP_LINE.fullmatch(first)
+        self.fenced = first.startswith(CODE_FENCE)
         self._first_line = options.header_row or (2 if declared else 1)
         self._header_is_first = options.header_row is not None
         named = options.delimiter or (declared[1] if declared else None)
@@ -50,7 +53,8 @@ class DelimitedText:
     def _has_spaces_before_quotes(self) -> bool:
         """In `"a", "b"` the spaces stand outside the cells. Anywhere else they belong to them."""
         with closing(self._lines()) as lines:
-            return bool(SPACED_QUOTES.fullmatch(next(islice(lines, self._first_line - 1, None), "")))
+            first_quoted = next((line for line in islice(lines, TITLE_ROWS) if '"' in line), "")
+        return bool(SPACED_QUOTES.fullmatch(first_quoted))
 
     def _lines(self) -> Generator[str, None, None]:
         self._file.seek(0)

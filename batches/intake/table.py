@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import dropwhile
 from typing import IO, Literal
 
-from batches.intake.delimited import DelimitedText
+from batches.intake.delimited import CODE_FENCE, DelimitedText
 from batches.intake.header import find_header, name_columns, refuse_doubtful_title, sample_of, width
 from batches.intake.options import ReadOptions
 from batches.intake.rows import Problem, Record, Row, bad_option, fault, quoted
@@ -24,7 +24,6 @@ OTHER_FORMATS = {
     b"<?xml": "an XML document",
 }
 DOS_END_OF_FILE = "\x1a"
-CODE_FENCE = "```"
 TOTALS = {
     spell(label) + colon
     for label in ("total", "totals", "subtotal", "grand total")
@@ -86,7 +85,7 @@ class Table:
         """Every row below the header that isn't blank, from the start at each call."""
         headers, header_row = self.headers, self.header_row
         plain_length = len(headers) if self._positions[-1] == len(headers) - 1 else None
-        fenced = any(title.cells[0].startswith(CODE_FENCE) for title in self.titles)
+        fenced = isinstance(self._source, DelimitedText) and self._source.fenced
         blank = {"", DOS_END_OF_FILE, CODE_FENCE} if fenced else {"", DOS_END_OF_FILE}
         suspects = {headers[0], "\ufeff" + headers[0], *TOTALS}
         count = 0

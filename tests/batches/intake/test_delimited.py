@@ -1,5 +1,6 @@
 import io
 import tracemalloc
+from dataclasses import asdict
 
 import pytest
 
@@ -33,6 +34,7 @@ ROWS = [["Code", "Name"], ["007", "Café €5"], ["007", "Café €5"]]
 )
 def test_a_file_as_people_save_it_gives_the_rows_of_a_clean_one(saved):
     assert read(saved) == ROWS
+    assert read(saved, **asdict(table_of(saved).options)) == ROWS
 
 
 @pytest.mark.parametrize(
