@@ -14,6 +14,9 @@ class Scheduler(beat.Scheduler):
     producer: Any = None  # Each send takes one from the pool, so nothing waits to reconnect.
     failing = False
 
+    def adjust(self, n: float, drift: float = 0) -> float:
+        return n  # Celery's own wakes 10 ms early and spins until the tick is due.
+
     def apply_entry(self, entry: beat.ScheduleEntry, producer: Any = None) -> None:
         try:
             self.apply_async(entry, advance=False)

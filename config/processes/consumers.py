@@ -12,6 +12,7 @@ from celery.exceptions import SecurityWarning
 from django.db import close_old_connections
 
 from config.celery import app
+from config.processes.pool import TaskPool
 from config.processes.supervisor import STOP_SIGNALS
 
 CHORE_PROCESSES = 3
@@ -29,7 +30,7 @@ def consume_runs(processes: int, slots: int) -> None:
     from queues.workers import process
 
     process.install(slots)
-    _consume("runs", pool="prefork", processes=processes)
+    _consume("runs", pool=TaskPool, processes=processes)
 
 
 def consume_ticks() -> None:
@@ -37,15 +38,15 @@ def consume_ticks() -> None:
 
 
 def consume_chores() -> None:
-    _consume("chores", pool="prefork", processes=CHORE_PROCESSES)
+    _consume("chores", pool=TaskPool, processes=CHORE_PROCESSES)
 
 
-def _consume(queue: str, *, pool: str, processes: int) -> None:
+def _consume(queue: str, *, pool: str | type[TaskPool], processes: int) -> None:
     # Celery warns of running as root on account of pickle, which is not accepted here.
     warnings.simplefilter("ignore", SecurityWarning)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # Leaves LOGGING in force.
     signals.task_prerun.connect(lambda **_: close_old_connections(), weak=False)
-    if pool == "prefork":
+    if pool is TaskPool:
         _shield_tasks_from_sigterm()
     worker = Worker(
         app=app,

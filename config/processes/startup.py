@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 import time
+from importlib import import_module
 
 from django.db import connection, connections
 from django.db.migrations.executor import MigrationExecutor
@@ -48,6 +49,8 @@ def prepare() -> None:
         while _needs_setup():
             time.sleep(1)
     app.loader.import_default_modules()
+    app.connection_for_read().get_transport_cls()
+    import_module("celery.worker.consumer")
     connections.close_all()
     gc.collect()
     # A collection writes to every object that it visits, which would copy the shared pages.

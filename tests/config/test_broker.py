@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -41,3 +42,14 @@ def test_messages_that_nobody_takes_stop_piling_up(runs):
     for number in range(MAX_BACKLOG + 5):
         runs.put(number)
     assert runs.qsize() == MAX_BACKLOG
+
+
+def test_a_sender_wakes_live_workers_and_clears_away_dead_ones(runs, folder):
+    folder.mkdir()
+    live, dead = folder / "live.runs.bell", folder / "dead.runs.bell"
+    os.mkfifo(live)
+    os.mkfifo(dead)
+    with os.fdopen(os.open(live, os.O_RDWR | os.O_NONBLOCK), "rb", buffering=0) as bell:
+        runs.put("work")
+        assert bell.read(10) == b"."
+    assert not dead.exists()

@@ -18,8 +18,8 @@ def answers(stack):
         return False
 
 
-def parts_of(serve):
-    return [part for part in psutil.Process(serve.pid).children() if is_alive(part)]
+def parts_of(process):
+    return [part for part in psutil.Process(process.pid).children() if is_alive(part)]
 
 
 def family_once_started(serve):
@@ -84,3 +84,22 @@ def test_separate_parts_wait_for_setup_and_stop_cleanly(make_stack):
     assert [worker.wait(), stack.upkeep.stop(), stack.web.stop()] == [0, 0, 0]
     wait_until_gone(family)
     assert not any("Traceback" in process.log for process in stack.processes)
+
+
+def test_a_worker_outlasts_dying_processes_and_a_broker_outage(make_stack):
+    stack = make_stack("services")
+    stack.run("setup")
+    worker = stack.start_worker(processes=2)
+    with stack.redis.client() as redis:
+
+        def is_consuming():
+            return any(client["cmd"] == "brpop" for client in redis.client_list())
+
+        wait_until(is_consuming)
+        killed = parts_of(worker)
+        for process in killed:
+            process.kill()
+        stack.redis.restart()
+        wait_until(lambda: is_consuming() or not worker.running)
+    wait_until(lambda: len(set(parts_of(worker)) - set(killed)) == 2, "the replacements")
+    assert worker.stop() == 0
