@@ -77,7 +77,12 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "queues.console.middleware.ConsoleMiddleware",
 ]
+AUTH_USER_MODEL = "queues.User"
+LOGIN_URL = "/login"
+# Room for 10 MB of CSV inside a JSON string. Uploaded files are not counted here.
+DATA_UPLOAD_MAX_MEMORY_SIZE = 24_000_000
 ROOT_URLCONF = "config.urls"
 APPEND_SLASH = False
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

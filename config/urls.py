@@ -1,3 +1,13 @@
-from django.urls import URLPattern, URLResolver
+from django.contrib import admin
+from django.urls import include, path
 
-urlpatterns: list[URLPattern | URLResolver] = []
+from config.api import api
+
+PAGES = ("account", "monitor", "control", "items", "review", "catalogue", "triggers")
+
+urlpatterns = [
+    *(path("", include(f"queues.console.{area}.urls")) for area in PAGES),
+    path("", include("batches.console.urls")),
+    path("api/", api.urls),
+    path("admin/", admin.site.urls),
+]

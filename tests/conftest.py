@@ -1,7 +1,7 @@
 import pytest
 from django.core.cache import cache
 
-pytest_plugins = ["tests.harness.database", "tests.harness.stacks"]
+pytest_plugins = ["tests.harness.database", "tests.harness.stacks", "tests.fixtures"]
 
 
 @pytest.fixture(autouse=True)

@@ -4,6 +4,7 @@ SQLite makes a blocked writer sleep and try again, so one that commits back to b
 """
 
 import fcntl
+import time
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -42,7 +43,10 @@ class DatabaseWrapper(base.DatabaseWrapper):
 
     def get_new_connection(self, conn_params: dict[str, Any]) -> Any:
         self.writers = FairLock(str(self.settings_dict["NAME"]))
-        return super().get_new_connection(conn_params)
+        connection = super().get_new_connection(conn_params)
+        # SQLite runs inside this process, so this machine's clock is the database's.
+        connection.create_function("clock_micros", 0, lambda: time.time_ns() // 1000, deterministic=True)
+        return connection
 
     def _write_in_turn(self, execute: Callable[..., Any], sql: str, *args: Any) -> Any:
         if self.connection.in_transaction or not sql.startswith(("BEGIN", "INSERT", "UPDATE", "DELETE")):

@@ -1,0 +1,1 @@
+from queues.admin import catalogue, items, people  # noqa: F401

@@ -1,0 +1,4 @@
+from batches import upkeep
+from queues.upkeep import duties
+
+duties.discover(upkeep)

@@ -1,0 +1,26 @@
+"""Failures with one cause have one message, once the ids and numbers in it are folded."""
+
+import hashlib
+import re
+
+VARYING = re.compile(
+    r"""(?<!\w)"[^"]*"|(?<!\w)'[^']*'(?!\w)|“[^”]*”|[\w.+-]+@[\w.-]+|(?<![\w-])[\w-]*\d(?:[\w.,:/-]*\w)?"""
+)
+STATUS = re.compile(r"^.{0,40}?\bHTTP \d{3}\b")
+JSON_TEXT = re.compile(r'"([^"]*)"')
+
+
+def fold(message: str) -> str:
+    text = " ".join(message[:400].split())
+    status = STATUS.match(text)
+    kept = status.group() if status else ""
+    rest = text[len(kept) :]
+    if "{" in rest:
+        # In a JSON reply the quoted text is the cause, not a value to fold.
+        rest = JSON_TEXT.sub(r"\1", rest)
+    return (kept + VARYING.sub("…", rest))[:200]
+
+
+def digest(kind: str, message: str) -> int:
+    """Names a cause in 48 bits, which JavaScript reads exactly."""
+    return int.from_bytes(hashlib.blake2b(f"{kind}:{fold(message)}".encode(), digest_size=6).digest())

@@ -1,0 +1,74 @@
+"""The transaction in which every writer works: queues in id order, then groups, then items."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+
+from django.db import connection, transaction
+from django.db.models import Model
+
+from queues.engine import clock, events, flows, groups, metrics, room, sql, tallies, wakeup
+from queues.engine.ledger import Ledger
+from queues.models import Queue
+from queues.models.fields import from_micros
+from queues.models.queue import STATE_FIELDS
+
+
+@contextmanager
+def locked(*queues: Queue | int, descendants: bool = False, turn: bool = False) -> Iterator[Ledger]:
+    """Lock these queues and those that their flows reach, and settle the books at the end.
+
+    Blocks don't nest: pass the ledger on.
+    """
+    named = {queue if isinstance(queue, int) else queue.pk for queue in queues}
+    wanted = set(named)
+    while True:
+        with transaction.atomic():
+            rows = sql.lock(Queue, list(wanted))
+            reach = {linked for row in rows for linked in row.linked_ids}
+            if descendants:
+                reach |= _descendants(named)
+            if reach <= wanted:
+                with _books(rows, turn=turn) as ledger:
+                    yield ledger
+                return
+            # Let go and start over with the wider set, to keep to id order: two flows may cross.
+            wanted |= reach
+            transaction.set_rollback(True)
+
+
+@contextmanager
+def _books(rows: list[Queue], *, turn: bool) -> Iterator[Ledger]:
+    if getattr(connection, "has_ledger", False):
+        raise RuntimeError("A second ledger would overwrite the counts of the first.")
+    ledger = Ledger(rows, from_micros(sql.begin_work(turn=turn)))
+    connection.has_ledger = True  # type: ignore[attr-defined]
+    try:
+        yield ledger
+        flows.spread_news(ledger)
+    finally:
+        connection.has_ledger = False  # type: ignore[attr-defined]
+    for group in ledger.groups.values():
+        groups.note_ending(ledger, group)
+    tallies.write(ledger.failures)
+    metrics.write(ledger.figures, ledger.now)
+    events.write(ledger.queues, ledger.events, ledger.now)
+    woken = [queue for queue in rows if room.set_wake_time(queue, ledger.now)]
+    _write_changes(ledger, rows, STATE_FIELDS)
+    _write_changes(ledger, list(ledger.groups.values()))
+    if not turn and any(
+        clock.elapsed_ms(ledger.now, q.wake_at or ledger.now) < wakeup.SOON_MS for q in woken
+    ):
+        transaction.on_commit(wakeup.wake_workers)
+
+
+def _write_changes(ledger: Ledger, rows: Sequence[Model], allowed: Collection[str] | None = None) -> None:
+    changes = [(row, [n for n in ledger.changed(row) if allowed is None or n in allowed]) for row in rows]
+    columns = sorted({name for _, names in changes for name in names})
+    sql.update_models([row for row, names in changes if names], columns)
+
+
+def _descendants(ids: set[int]) -> set[int]:
+    found: set[int] = set()
+    while ids := set(Queue.objects.filter(parent_id__among=ids).values_list("id", flat=True)) - found:
+        found |= ids
+    return found

@@ -1,0 +1,230 @@
+"""The hot statements, and the only ones with a form for each database.
+
+Values going in and out are as the database stores them, except where a function takes or gives models.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, TypeVar
+
+import psycopg
+from django.db import connections, models
+from pydantic_core import to_json
+
+from queues.models import Item, Queue
+
+M = TypeVar("M", bound=models.Model)
+Row = Sequence[Any]
+
+ITEM = Item._meta.db_table
+QUEUE = Queue._meta.db_table
+COPY_FROM = 50
+CLOCK = "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint"
+# A frozen process must not keep its locks.
+LOCK_SETTINGS = "set_config('idle_in_transaction_session_timeout', '15s', true)"
+# A queue's table grows a thousandfold between two ANALYZEs, so a turn's plans must not follow statistics.
+TURN_SETTINGS = ", ".join(
+    f"set_config('{setting}', 'off', true)"
+    for setting in (
+        "jit",
+        *(f"enable_{n}" for n in ("seqscan", "bitmapscan", "sort", "hashjoin", "mergejoin")),
+    )
+)
+CLAIMED = (
+    "id, rank, nonce, attempt, revision, group_id, trigger_id, priority, reference, "
+    "on_child_failure, stored_content"
+)
+NEXT_READY = f"""
+    SELECT id FROM {ITEM} WHERE queue_id = %s AND lane = %s AND state = 'ready' AND (rank, id) >= (%s, %s)
+    ORDER BY rank, id LIMIT %s"""
+
+
+def on_postgres() -> bool:
+    return connections["default"].vendor == "postgresql"
+
+
+def run(statement: str, params: Sequence[Any] = ()) -> list[Row]:
+    """Prepared on the server, unlike the ORM's statements."""
+    database = connections["default"]
+    if database.vendor == "postgresql":
+        database.ensure_connection()
+        database.connection.prepare_threshold = 2
+        with database.wrap_database_errors:
+            cursor = database._prepare_cursor(psycopg.Cursor(database.connection))  # type: ignore[attr-defined]
+        cursor.execute(statement, params)
+        return cursor.fetchall() if cursor.rownumber is not None else []
+    cursor = database.cursor()
+    cursor.execute(statement, params)
+    return cursor.fetchall()
+
+
+def among(column: str) -> str:
+    """A condition whose parameter is `listed(ids)`."""
+    return (
+        f"{column} = ANY(%s::bigint[])" if on_postgres() else f"{column} IN (SELECT value FROM json_each(%s))"
+    )
+
+
+def listed(ids: Sequence[int]) -> str:
+    text = to_json(list(ids)).decode()
+    return f"{{{text[1:-1]}}}" if on_postgres() else text
+
+
+def clock() -> str:
+    """An expression for the time at which the statement runs."""
+    return f"(SELECT {CLOCK})" if on_postgres() else "clock_micros()"
+
+
+def read_clock() -> int:
+    return run(f"SELECT {clock()}")[0][0]
+
+
+def begin_work(*, turn: bool) -> int:
+    """Set up the transaction that has just taken its locks, and read the clock."""
+    if not on_postgres():
+        return read_clock()
+    return run(f"SELECT {clock()}, {LOCK_SETTINGS}" + (f", {TURN_SETTINGS}" if turn else ""))[0][0]
+
+
+def lock(model: type[M], ids: Sequence[int]) -> list[M]:
+    # On SQLite the transaction already holds the one write lock.
+    locking = " FOR NO KEY UPDATE" if on_postgres() else ""
+    return fetch(model, f"WHERE {among('id')} ORDER BY id{locking}", [listed(ids)])
+
+
+def fetch(model: type[M], clauses: str, params: Sequence[Any]) -> list[M]:
+    select, names, converters = _reader(model)
+    database = connections["default"]
+    found = []
+    for row in run(f"{select} {clauses}", params):
+        values = list(row)
+        for position, convert, column in converters:
+            values[position] = convert(values[position], column, database)
+        found.append(model.from_db("default", names, values))
+    return found
+
+
+@cache
+def _reader(model: type[models.Model]) -> tuple[str, list[str], list[tuple[int, Callable[..., Any], Any]]]:
+    database = connections["default"]
+    fields, table = model._meta.concrete_fields, model._meta.db_table
+    columns = [field.get_col(table) for field in fields]
+    converters = [
+        (position, convert, column)
+        for position, column in enumerate(columns)
+        for convert in database.ops.get_db_converters(column) + column.get_db_converters(database)
+    ]
+    names = [field.attname for field in fields]
+    return f"SELECT {_quoted(names)} FROM {table}", names, converters
+
+
+def claim(queue_id: int, lane: str, start: Sequence[int], count: int, claimant: Row) -> list[Row]:
+    """`claimant` is the start time, worker, performer, lease and lease's end. Returns CLAIMED columns."""
+    chosen = f"id = ANY(ARRAY({NEXT_READY}))" if on_postgres() else f"id IN ({NEXT_READY})"
+    return run(
+        f"""UPDATE {ITEM} SET state = 'active', started_at = %s, worker_id = %s, performer_id = %s,
+        lease_ms = %s, lease_until = %s WHERE {chosen} RETURNING {CLAIMED}""",
+        [*claimant, queue_id, lane, *start, count],
+    )
+
+
+def complete(ended_at: int, results: Sequence[tuple[int, int, bytes | None]]) -> list[Row]:
+    """Complete each (id, attempt, result) whose claim still stands.
+
+    Returns id, watched, queue, group, run_at, started_at and due_at of those.
+    """
+    if on_postgres():
+        ids, attempts, stored = zip(*results, strict=True)
+        source = "unnest(%s::bigint[], %s::int[], %b::bytea[]) AS v (column1, column2, column3)"
+        bound = f"AND {among('id')}"
+        params = [listed(ids), listed(attempts), list(stored), listed(ids)]
+    else:
+        source = f"(VALUES {', '.join(['(%s, %s, %s)'] * len(results))}) AS v"
+        bound = ""
+        params = [value for result in results for value in result]
+    # IS TRUE keeps the planner on the primary key and off the indexes by state.
+    return run(
+        f"""UPDATE {ITEM} SET state = 'completed', ended_at = %s, stored_result = v.column3 FROM {source}
+        WHERE id = v.column1 AND attempt = v.column2 AND (state = 'active') IS TRUE {bound}
+        RETURNING id, watched, queue_id, group_id, run_at, started_at, due_at""",
+        [ended_at, *params],
+    )
+
+
+def next_item_ids(count: int) -> Sequence[int]:
+    if on_postgres():
+        rows = run(f"SELECT ARRAY(SELECT nextval('{ITEM}_id_seq') FROM generate_series(1, %s::int))", [count])
+        return rows[0][0]
+    [(last,)] = run("SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = %s", [ITEM])
+    return range(last + 1, last + 1 + count)
+
+
+def insert(model: type[models.Model], columns: Sequence[str], rows: Sequence[Row]) -> None:
+    if not rows:
+        return
+    target, values = f"{model._meta.db_table} ({_quoted(columns)})", f"({', '.join(['%s'] * len(columns))})"
+    database = connections["default"]
+    if len(rows) < COPY_FROM:
+        run(
+            f"INSERT INTO {target} VALUES {', '.join([values] * len(rows))}", [v for row in rows for v in row]
+        )
+    elif on_postgres():
+        statement = f"COPY {target} FROM STDIN"
+        with database.wrap_database_errors, database.cursor() as cursor, cursor.copy(statement) as copy:
+            for row in rows:
+                copy.write_row(row)
+    else:
+        database.cursor().executemany(f"INSERT INTO {target} VALUES {values}", rows)
+
+
+def insert_models(objects: Sequence[models.Model]) -> None:
+    if objects:
+        columns = [field.attname for field in objects[0]._meta.concrete_fields if not field.primary_key]
+        insert(type(objects[0]), columns, _stored(objects, columns))
+
+
+def update_models(objects: Sequence[models.Model], columns: Sequence[str]) -> None:
+    """Write these columns, with each object's own values."""
+    if not objects or not columns:
+        return
+    meta, database = objects[0]._meta, connections["default"]
+    rows = _stored(objects, [*columns, "id"])
+    assignments = ", ".join(f'"{name}" = %s' for name in columns)
+    by_id = f"UPDATE {meta.db_table} SET {assignments} WHERE id = %s"
+    if len(rows) == 1:
+        run(by_id, rows[0])
+    elif on_postgres():
+        arrays = ", ".join(
+            f"%s::{_field(meta.model, name).cast_db_type(database)}[]" for name in [*columns, "id"]
+        )
+        changes = ", ".join(f'"{name}" = v."{name}"' for name in columns)
+        run(
+            f"UPDATE {meta.db_table} t SET {changes} FROM unnest({arrays}) AS v ({_quoted(columns)}, id) "
+            f"WHERE t.id = v.id AND {among('t.id')}",
+            [*map(list, zip(*rows, strict=True)), listed([row[-1] for row in rows])],
+        )
+    else:
+        database.cursor().executemany(by_id, rows)
+
+
+def _stored(objects: Sequence[models.Model], columns: Sequence[str]) -> list[Row]:
+    database = connections["default"]
+    fields = [_field(type(objects[0]), name) for name in columns]
+    return [[_plain(field, getattr(o, field.attname), database) for field in fields] for o in objects]
+
+
+def _plain(field: Any, value: Any, database: Any) -> Any:
+    if value is None or type(value) in (int, str, bool, bytes):
+        return value
+    if isinstance(value, models.Choices):
+        return value.value
+    return field.get_db_prep_save(value, database)
+
+
+@cache
+def _field(model: type[models.Model], name: str) -> Any:
+    return model._meta.get_field(name)
+
+
+def _quoted(columns: Sequence[str]) -> str:
+    return ", ".join(f'"{column}"' for column in columns)

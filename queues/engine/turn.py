@@ -1,0 +1,102 @@
+"""A turn is one transaction: record what has arrived, then claim as much as slots and limits allow."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import groupby
+from math import ceil
+from typing import NamedTuple
+
+from queues.engine import delays, flows, progress, room, sql
+from queues.engine.claim import Claim, Claimant, claim
+from queues.engine.ledger import Ledger
+from queues.engine.locks import locked
+from queues.engine.settle import Report, settle
+from queues.models import Lane, Queue
+from queues.models.fields import EPOCH
+
+# A turn looks at this many awake queues. The rest get the next turn, so the cost of one is bounded.
+QUEUES_PER_TURN = 4
+
+
+class Outlook(NamedTuple):
+    """The first few queues in line for a worker, as (id, priority), read without a lock."""
+
+    awake: list[tuple[int, int]]
+
+    @property
+    def lowest_fair_priority(self) -> int:
+        """Below it, a queue that this turn doesn't see may have a better right to the slots."""
+        return self.awake[-1][1] if len(self.awake) == QUEUES_PER_TURN else 0
+
+
+@dataclass(slots=True)
+class Turn:
+    claims: list[Claim] = field(default_factory=list)
+    # The one claim must have its process to itself.
+    alone: bool = False
+    # There is work that this turn left for another.
+    more: bool = False
+
+
+def outlook() -> Outlook:
+    rows = sql.run(
+        f"""SELECT id, priority FROM {sql.QUEUE} WHERE wake_at <= {sql.clock()}
+        ORDER BY priority DESC, n_active, last_claim_at NULLS FIRST LIMIT {QUEUES_PER_TURN}"""
+    )
+    return Outlook([(pk, priority) for pk, priority in rows])
+
+
+def wakes_within(ms: int) -> bool:
+    return bool(
+        sql.run(f"SELECT 1 FROM {sql.QUEUE} WHERE wake_at <= {sql.clock()} + %s LIMIT 1", [ms * 1000])
+    )
+
+
+def take_turn(
+    worker_id: int, reports: Sequence[Report], notes: Sequence[progress.Note] = (), *, free: int, idle: bool
+) -> Turn:
+    """`free` and `idle` describe the worker's process once these reports are in."""
+    ahead = outlook() if free else Outlook([])
+    wanted = {pk for pk, _ in ahead.awake} | {r.queue_id for r in reports} | {n.queue_id for n in notes}
+    if not wanted:
+        return Turn()
+    with locked(*wanted, turn=True) as ledger:
+        progress.record(ledger, [note for note in notes if note.queue_id in ledger.queues])
+        settle(ledger, [report for report in reports if report.queue_id in ledger.queues], by_triggers=True)
+        flows.spread_news(ledger)
+        for queue in ledger.queues.values():
+            delays.release_due(ledger, queue)
+        turn = _share_slots(ledger, Claimant(worker_id=worker_id), ahead, free=free, idle=idle)
+    turn.more = ahead.lowest_fair_priority > 0 or any(
+        queue.wake_at and queue.wake_at <= ledger.now for queue in ledger.queues.values()
+    )
+    return turn
+
+
+def _share_slots(ledger: Ledger, claimant: Claimant, ahead: Outlook, *, free: int, idle: bool) -> Turn:
+    turn = Turn()
+    queues = [queue for queue in ledger.queues.values() if queue.priority >= ahead.lowest_fair_priority]
+    queues.sort(key=lambda queue: (-queue.priority, queue.n_active, queue.last_claim_at or EPOCH))
+    for _, level in groupby(queues, key=lambda queue: queue.priority):
+        equals = list(level)
+        for queue in equals:
+            if free and _can_start(ledger, queue, Lane.ALONE):
+                # Take nothing more until this process is empty, or a busy one would never get there.
+                if not idle or turn.claims:
+                    return turn
+                if claims := claim(ledger, queue, Lane.ALONE, 1, claimant):
+                    return Turn(claims, alone=True)
+        while free and (equals := [queue for queue in equals if _can_start(ledger, queue, Lane.WORKER)]):
+            share, unfilled = ceil(free / len(equals)), []
+            for queue in equals:
+                claims = claim(ledger, queue, Lane.WORKER, min(share, free), claimant)
+                turn.claims += claims
+                free -= len(claims)
+                if len(claims) < share:
+                    unfilled.append(queue)
+            equals = [queue for queue in equals if queue not in unfilled]
+    return turn
+
+
+def _can_start(ledger: Ledger, queue: Queue, lane: Lane) -> bool:
+    return lane in queue.heads and room.next_start(queue, ledger.now) == ledger.now

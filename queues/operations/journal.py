@@ -1,0 +1,59 @@
+"""The permanent record of who did what. Write it in the transaction that does the thing."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from queues import codec
+from queues.access.actor import Actor
+from queues.engine import sql
+from queues.models import Folder, Item, JournalEntry, Queue
+
+
+def record(
+    actor: Actor,
+    action: str,
+    subject: object,
+    *,
+    queue: Queue | None = None,
+    folder: Folder | None = None,
+    **details: Any,
+) -> None:
+    """`action` reads `noun.verbed`. It is seen where its subject is, or in `queue` or `folder`."""
+    queue = queue or (subject if isinstance(subject, Queue) else getattr(subject, "queue", None))
+    folder = folder or (subject if isinstance(subject, Folder) else getattr(subject, "folder", None))
+    _entry(actor, action, subject, queue, folder, details).save()
+
+
+def record_items(
+    actor: Actor,
+    action: str,
+    queue: Queue,
+    items: Sequence[Item],
+    details: Mapping[int, dict[str, Any]] | None = None,
+) -> None:
+    """An entry in the history of each of one queue's items. `details` are by item id."""
+    sql.insert_models(
+        [_entry(actor, action, item, queue, None, (details or {}).get(item.pk)) for item in items]
+    )
+
+
+def changes(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """`before` and `after`, with only what differs."""
+    names = [name for name in {**before, **after} if before.get(name) != after.get(name)]
+    return {"before": {n: before.get(n) for n in names}, "after": {n: after.get(n) for n in names}}
+
+
+def _entry(
+    actor: Actor, action: str, subject: object, queue: Queue | None, folder: Folder | None, details: Any
+) -> JournalEntry:
+    is_item = isinstance(subject, Item)
+    return JournalEntry(
+        user=actor.user,
+        actor=actor.name,
+        action=action,
+        subject=str(subject)[:255],
+        queue=queue,
+        folder=None if is_item else folder,
+        item_id=subject.pk if isinstance(subject, Item) else None,
+        stored_details=codec.encode(details, encrypted=bool(queue and queue.encrypted)) if details else None,
+    )
