@@ -1,6 +1,7 @@
 from batches.api import batches
 from queues.api import (
     account,
+    archives,
     attempts,
     catalogue,
     control,
@@ -26,5 +27,6 @@ for module in (
     indexing,
     monitor,
     account,
+    archives,
 ):
     api.add_router("", module.router)

@@ -3,7 +3,7 @@ from django.urls import include, path
 
 from config.api import api
 
-PAGES = ("account", "monitor", "control", "items", "review", "catalogue", "triggers")
+PAGES = ("account", "monitor", "control", "items", "review", "catalogue", "triggers", "archives")
 
 urlpatterns = [
     *(path("", include(f"queues.console.{area}.urls")) for area in PAGES),
