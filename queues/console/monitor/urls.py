@@ -1,3 +1,9 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from queues.console.monitor import health, overview
+
+urlpatterns = [
+    path("", overview.page),
+    path("healthz", health.web),
+    path("healthz/engine", health.engine),
+]
