@@ -4,10 +4,8 @@ import pytest
 from django.core.handlers.wsgi import WSGIHandler
 from django.core.servers.basehttp import ThreadedWSGIServer
 from django.test.testcases import QuietWSGIRequestHandler
-from playwright.sync_api import sync_playwright
 
 from tests.browser.shell.site import State
-from tests.harness.programs import find_program
 
 
 @pytest.fixture
@@ -32,20 +30,9 @@ def address(settings, state):
         server.shutdown()
 
 
-@pytest.fixture(scope="module")
-def browser():
-    program = find_program("chromium", package="chromium")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
-
-
 @pytest.fixture
-def page(browser, address):
-    faults = []
-    with browser.new_context(base_url=address) as context:
-        page = context.new_page()
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda line: "Content Security" in line.text and faults.append(line.text))
-        page.goto("/")
-        yield page
-    assert not faults
+def page(address, open_page):
+    page = open_page(address, viewport={"width": 1280, "height": 720})
+    page.goto("/")
+    yield page
+    page.context.close()

@@ -1,0 +1,43 @@
+"""Whose account an actor may see, and whose they may act as."""
+
+from django.db.models import QuerySet
+
+from queues.access import scope
+from queues.access.actor import Actor
+from queues.errors import Forbidden, NotFound
+from queues.models import Membership, Role, User
+
+
+def memberships(actor: Actor) -> QuerySet[Membership]:
+    """The roles in the folders that the actor manages."""
+    return Membership.objects.filter(folder__in=scope.folders(actor, Role.MANAGER))
+
+
+def find_user(actor: Actor, username: str) -> User:
+    """The actor, or a member of a folder that they manage."""
+    user = named(username)
+    if user and (actor.is_superuser or user == actor.user or memberships(actor).filter(user=user).exists()):
+        return user
+    raise NotFound(f"There is no user “{username[:150] if username.isprintable() else '?'}”.")
+
+
+def named(username: str) -> User | None:
+    return User.objects.filter(username=username).first() if username.isprintable() else None
+
+
+def controls(actor: Actor, user: User) -> bool:
+    """Whether acting as this user would give the actor no right that they lack."""
+    if actor.is_superuser:
+        return True
+    folder_ids = {membership.folder_id for membership in user.memberships.all()}
+    return bool(folder_ids) and folder_ids <= actor.folder_ids(Role.MANAGER) and not user.is_superuser
+
+
+def require_control(actor: Actor, user: User) -> None:
+    if not controls(actor, user):
+        raise Forbidden(f"{user} has rights outside the folders that you manage. Ask an administrator.")
+
+
+def require_superuser(actor: Actor) -> None:
+    if not actor.is_superuser:
+        raise Forbidden("This needs an administrator.")
