@@ -79,11 +79,11 @@ class _Addition:
     def plan(self, index: int, new: NewItem) -> QueueControlError | None:
         if new.dedup_key in self.fresh_by_key:
             first = self.repeats[index] = self.fresh_by_key[new.dedup_key]
-            if self.queue.cooldown_ms:
+            if self._cooldown_ms(new):
                 self.fresh[first] = replace(self.fresh[first], content=new.content)
             return None
         holder = self.holders.get(new.dedup_key)
-        if holder and not (self.queue.cooldown_ms and holder.state == State.ACTIVE):
+        if holder and not (self._cooldown_ms(new) and holder.state == State.ACTIVE):
             self.existing[index] = (holder, new)
             return None
         if new.reference and new.reference in self.taken:
@@ -110,8 +110,7 @@ class _Addition:
         return None
 
     def write(self) -> dict[int, Added]:
-        if self.queue.cooldown_ms:
-            self._restart_cooldowns()
+        self._restart_cooldowns()
         entries = [self._entry(new) for new in self.fresh.values()]
         keys = insert_items(self.ledger, self.queue, entries)
         self._link({key.item_id: new for key, (new, *_) in zip(keys, entries, strict=True) if new.child_ids})
@@ -126,7 +125,7 @@ class _Addition:
 
     def _entry(self, new: NewItem) -> tuple[NewItem, str, datetime]:
         now = run_at = self.ledger.now
-        if new.dedup_key is not None and self.queue.cooldown_ms:
+        if new.dedup_key is not None and self._cooldown_ms(new):
             new = replace(new, defer_at=self._cooled(new))
         if new.dedup_key in self.holders:
             run_at = NEVER
@@ -136,12 +135,16 @@ class _Addition:
             return new, State.BLOCKED, run_at
         return new, "delayed" if run_at > now else "ready", run_at
 
+    def _cooldown_ms(self, new: NewItem) -> int:
+        return self.queue.cooldown_ms if new.cooldown_ms is None else new.cooldown_ms
+
     def _cooled(self, new: NewItem) -> datetime:
-        ends = clock.later(self.ledger.now, self.queue.cooldown_ms)
+        ends = clock.later(self.ledger.now, self._cooldown_ms(new))
         return max(ends, new.defer_at or ends)
 
     def _restart_cooldowns(self) -> None:
-        for item, new in self.existing.values():
+        replaced = {item: new for item, new in self.existing.values() if self._cooldown_ms(new)}
+        for item, new in replaced.items():
             item.stored_content = codec.seal(new.content, encrypted=self.queue.encrypted)
             item.defer_at = self._cooled(new)
             item.version += 1
@@ -150,7 +153,7 @@ class _Addition:
                 item.run_at = item.defer_at
             if item.state == State.READY:
                 item.state = State.DELAYED
-        self.ledger.save(list({item for item, _ in self.existing.values()}))
+        self.ledger.save(list(replaced))
 
     def _link(self, parents: dict[int, NewItem]) -> None:
         if not parents:

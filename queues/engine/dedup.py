@@ -19,12 +19,12 @@ def digest(key: str) -> int:
 
 def holders(queue: Queue | int, keys: Collection[str]) -> QuerySet[Item]:
     """The unfinished items with these keys."""
-    digests = [digest(key) for key in keys]
-    ids = Item.objects.filter(dedup_digest__among=digests).values_list("id", "queue_id", "state", "dedup_key")
     queue_id = queue if isinstance(queue, int) else queue.pk
-    # Only the digest goes to the database, so that no plan walks the queue's backlog.
+    # The queue is compared here, so that no plan walks its backlog.
+    alike = Item.objects.filter(dedup_digest__among=[digest(key) for key in keys], state__in=UNFINISHED)
+    rows = alike.values_list("id", "queue_id", "dedup_key")
     return Item.objects.filter(
-        id__among=[pk for pk, q, state, key in ids if q == queue_id and state in UNFINISHED and key in keys]
+        id__among=[pk for pk, its_queue, key in rows if its_queue == queue_id and key in keys]
     )
 
 

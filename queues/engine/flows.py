@@ -97,7 +97,10 @@ def children_of(parent_ids: Sequence[int], visible: Q | None = None) -> dict[int
     for _, parent_id, child_id, nonce, reference, state, result in sorted(links):
         children[parent_id].append(
             Child(
-                key=format_key(child_id, nonce), reference=reference, state=state, result=codec.decode(result)
+                key=format_key(child_id, nonce),
+                reference=reference or "",
+                state=state,
+                result=codec.decode(result),
             )
         )
     return children

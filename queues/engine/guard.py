@@ -68,7 +68,8 @@ def _harm(selection: QuerySet[Item], change: Change) -> list[tuple[int, int]]:
     )
     if change is not Change.RETRY:
         links = links.filter(~Exists(selection.filter(pk=OuterRef("parent_id"))))
-    harm, through_failed = [], []
+    harm: list[tuple[int, int]] = []
+    through_failed: list[tuple[int, int]] = []
     for child_id, child_state, parent_id, parent_state, policy in links:
         if parent_state in (State.COMPLETED, State.CANCELED):
             continue
@@ -89,7 +90,7 @@ def _harm(selection: QuerySet[Item], change: Change) -> list[tuple[int, int]]:
     ]
 
 
-def _needs(change: Change, child_state: str, policy: str) -> bool:
+def _needs(change: Change, child_state: str, policy: str | None) -> bool:
     if child_state == State.COMPLETED:
         return change is Change.CANCEL
     return policy != OnChildFailure.IGNORE

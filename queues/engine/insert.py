@@ -34,6 +34,8 @@ class NewItem:
     due_at: datetime | None = None
     line: int | None = None
     dedup_key: str | None = None
+    # In place of the queue's.
+    cooldown_ms: int | None = None
     child_ids: Sequence[int] = ()
     on_child_failure: str = OnChildFailure.WAIT.value
 

@@ -13,14 +13,10 @@ def taken(queue: Queue, references: Collection[str]) -> set[str]:
     # Only the references go to the database, so that no plan walks the queue's items.
     items = Item.objects.filter(reference__among=references).values_list("reference", "queue_id", "state")
     reserved = ReservedReference.objects.filter(queue=queue, reference__among=references)
-    return {
-        *(
-            reference
-            for reference, queue_id, state in items
-            if queue_id == queue.pk and state != State.CANCELED
-        ),
-        *reserved.values_list("reference", flat=True),
-    }  # type: ignore[return-value]
+    used = {
+        text for text, queue_id, state in items if text and queue_id == queue.pk and state != State.CANCELED
+    }
+    return used.union(reserved.values_list("reference", flat=True))
 
 
 def reserve(queue: Queue, references: Iterable[str | None], chunk_id: int | None = None) -> None:

@@ -85,7 +85,7 @@ class _Failures:
         if item is None or item.state != State.ACTIVE or item.attempt != report.attempt:
             return False
         queue, ending, message = self.ledger.queue(item.queue_id), outcome.ending, outcome.message
-        trigger = self.triggers.get(item.trigger_id)
+        trigger = self.triggers.get(item.trigger_id or 0)
         if ending is Ending.THROTTLED and item.throttles >= FREE_THROTTLES:
             ending = Ending.APPLICATION
         unknown = (

@@ -137,7 +137,7 @@ def complete(ended_at: int, results: Sequence[tuple[int, int, bytes | None]]) ->
         ids, attempts, stored = zip(*results, strict=True)
         source = "unnest(%s::bigint[], %s::int[], %b::bytea[]) AS v (column1, column2, column3)"
         bound = f"AND {among('id')}"
-        params = [listed(ids), listed(attempts), list(stored), listed(ids)]
+        params: list[Any] = [listed(ids), listed(attempts), list(stored), listed(ids)]
     else:
         source = f"(VALUES {', '.join(['(%s, %s, %s)'] * len(results))}) AS v"
         bound = ""

@@ -159,7 +159,7 @@ class Item(AttemptFields):
                 fields=["reference", "queue"], condition=Q(reference__isnull=False), name="item_by_reference"
             ),
             models.Index(
-                fields=["dedup_digest", "queue", "state"],
+                fields=["dedup_digest", "state"],
                 condition=Q(dedup_digest__isnull=False),
                 name="item_by_dedup_key",
             ),

@@ -141,7 +141,7 @@ class Queue(QueueState):
     def __str__(self) -> str:
         return self.name
 
-    def save(self, **options: Any) -> None:  # type: ignore[override]
+    def save(self, **options: Any) -> None:
         """Writes the configuration only: this copy's counters may be stale."""
         if not self._state.adding:
             fields = [f.name for f in self._meta.concrete_fields if not f.primary_key]

@@ -46,7 +46,7 @@ def register_declared_triggers() -> None:
             "repeatable": code.repeatable,
         }
         Trigger.objects.exclude(kind=TriggerKind.HTTP).update_or_create(
-            name=name, defaults=facts, create_defaults={**facts, "folder": _shared}
+            name=name, defaults=facts, create_defaults={**facts, "folder": _shared()}
         )
 
 
