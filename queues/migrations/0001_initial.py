@@ -1196,7 +1196,7 @@ class Migration(migrations.Migration):
             model_name="item",
             index=models.Index(
                 condition=models.Q(("dedup_digest__isnull", False)),
-                fields=["dedup_digest", "queue", "state"],
+                fields=["dedup_digest", "state"],
                 name="item_by_dedup_key",
             ),
         ),
