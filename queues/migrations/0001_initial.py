@@ -17,6 +17,30 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Delivery",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("uuid", models.UUIDField(default=uuid.uuid4, editable=False, unique=True)),
+                ("type", models.CharField(max_length=64)),
+                ("receiver", models.CharField(max_length=300)),
+                ("stored_url", models.BinaryField()),
+                ("stored_body", models.BinaryField()),
+                ("created_at", queues.models.fields.InstantField()),
+                ("next_try_at", queues.models.fields.InstantField(null=True)),
+                ("retry_until", queues.models.fields.InstantField()),
+                ("failures", models.PositiveIntegerField(default=0)),
+                ("delivered_at", queues.models.fields.InstantField(null=True)),
+            ],
+            options={
+                "verbose_name_plural": "deliveries",
+            },
+        ),
+        migrations.CreateModel(
             name="Folder",
             fields=[
                 (
@@ -218,6 +242,32 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="DeliveryTry",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("at", queues.models.fields.InstantField()),
+                ("duration_ms", models.PositiveIntegerField()),
+                ("status_code", models.PositiveSmallIntegerField(null=True)),
+                ("summary", models.CharField(max_length=500)),
+                (
+                    "delivery",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="tries",
+                        to="queues.delivery",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
             name="Item",
             fields=[
                 (
@@ -400,6 +450,16 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.AddField(
+            model_name="delivery",
+            name="group",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="deliveries",
+                to="queues.itemgroup",
+            ),
         ),
         migrations.CreateModel(
             name="ProgressNote",
@@ -668,6 +728,13 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.AddField(
+            model_name="delivery",
+            name="queue",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="deliveries", to="queues.queue"
+            ),
         ),
         migrations.CreateModel(
             name="Bucket",
@@ -1079,6 +1146,20 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="event",
             index=models.Index(fields=["queue", "number"], name="event_in_order"),
+        ),
+        migrations.AddIndex(
+            model_name="delivery",
+            index=models.Index(
+                condition=models.Q(("next_try_at__isnull", False)),
+                fields=["next_try_at"],
+                name="delivery_due",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="delivery",
+            index=models.Index(
+                condition=models.Q(("failures__gt", 0)), fields=["queue"], name="delivery_failing"
+            ),
         ),
         migrations.AddConstraint(
             model_name="bucket",
