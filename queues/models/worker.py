@@ -25,6 +25,9 @@ class Worker(models.Model):
 
     objects = WorkerQuerySet.as_manager()
 
+    class Meta:
+        indexes = [models.Index(fields=["id"], condition=models.Q(stopped=False), name="worker_running")]
+
     def __str__(self) -> str:
         return f"{self.host}:{self.pid}"
 
