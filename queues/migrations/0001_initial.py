@@ -104,24 +104,6 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="Worker",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("host", models.CharField(max_length=255)),
-                ("pid", models.PositiveIntegerField()),
-                ("slots", models.PositiveIntegerField()),
-                ("draining", models.BooleanField(default=False)),
-                ("stopped", models.BooleanField(default=False)),
-                ("started_at", queues.models.fields.InstantField()),
-                ("heartbeat_at", queues.models.fields.InstantField()),
-            ],
-        ),
-        migrations.CreateModel(
             name="User",
             fields=[
                 ("password", models.CharField(max_length=128, verbose_name="password")),
@@ -908,6 +890,29 @@ class Migration(migrations.Migration):
                 related_name="items",
                 to="queues.trigger",
             ),
+        ),
+        migrations.CreateModel(
+            name="Worker",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("host", models.CharField(max_length=255)),
+                ("pid", models.PositiveIntegerField()),
+                ("slots", models.PositiveIntegerField()),
+                ("draining", models.BooleanField(default=False)),
+                ("stopped", models.BooleanField(default=False)),
+                ("started_at", queues.models.fields.InstantField()),
+                ("heartbeat_at", queues.models.fields.InstantField()),
+            ],
+            options={
+                "indexes": [
+                    models.Index(condition=models.Q(("stopped", False)), fields=["id"], name="worker_running")
+                ],
+            },
         ),
         migrations.AddField(
             model_name="item",
