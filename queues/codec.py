@@ -17,6 +17,7 @@ from queues.errors import KeyMissing
 MARK = b"\x01"
 HEADER = len(MARK) + 4
 NONCE = 12
+OVERHEAD = HEADER + NONCE + 16
 
 
 def encode(value: Any, *, encrypted: bool) -> bytes:
@@ -48,10 +49,15 @@ def unseal(stored: bytes | memoryview) -> bytes:
     return cipher.decrypt(data[HEADER : HEADER + NONCE], data[HEADER + NONCE :], None)
 
 
+def headers() -> list[bytes]:
+    """How the data that each key sealed begins, newest key first."""
+    return list(_keyring())
+
+
 def _keyring() -> dict[bytes, AESGCM]:
     """Ciphers by header, newest first. A rotation replaces the file, and running processes follow."""
     if settings.QC_ENCRYPTION_KEYS:
-        return _ciphers(tuple(settings.QC_ENCRYPTION_KEYS))
+        return _ciphers(tuple(secret.strip() for secret in settings.QC_ENCRYPTION_KEYS))
     try:
         status = settings.QC_ENCRYPTION_KEY_FILE.stat()
     except FileNotFoundError:

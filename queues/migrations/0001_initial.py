@@ -1,3 +1,4 @@
+import datetime
 import django.contrib.auth.models
 import django.contrib.auth.validators
 import django.db.models.deletion
@@ -16,6 +17,39 @@ class Migration(migrations.Migration):
     ]
 
     operations = [
+        migrations.CreateModel(
+            name="Archive",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("uuid", models.UUIDField(default=uuid.uuid4, editable=False, unique=True)),
+                ("queue_code", models.CharField(max_length=140)),
+                (
+                    "rule",
+                    models.CharField(
+                        choices=[
+                            ("finished", "Finished items"),
+                            ("stale", "Stale items"),
+                            ("dlqMaxAge", "DLQ max age"),
+                            ("dlqMaxEntries", "DLQ max entries"),
+                            ("dlqAutoRetry", "DLQ auto-retry"),
+                        ],
+                        max_length=13,
+                    ),
+                ),
+                ("sealed", models.BooleanField()),
+                ("created_at", queues.models.fields.InstantField()),
+                ("draft", models.BooleanField(default=True)),
+                ("count", models.PositiveIntegerField(default=0)),
+                ("size", models.BigIntegerField(default=0)),
+                ("first_added_at", queues.models.fields.InstantField(null=True)),
+                ("last_added_at", queues.models.fields.InstantField(null=True)),
+            ],
+        ),
         migrations.CreateModel(
             name="Delivery",
             fields=[
@@ -444,6 +478,32 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="ArchivedPart",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("first_item_id", models.BigIntegerField()),
+                (
+                    "archive",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="parts", to="queues.archive"
+                    ),
+                ),
+                (
+                    "group",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="archived_parts",
+                        to="queues.itemgroup",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="ProgressNote",
             fields=[
                 (
@@ -745,6 +805,17 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
+        migrations.AddField(
+            model_name="archive",
+            name="queue",
+            field=models.ForeignKey(
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="archives",
+                to="queues.queue",
+            ),
+        ),
         migrations.CreateModel(
             name="RateClaim",
             fields=[
@@ -815,6 +886,73 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="+",
                         to="queues.stagedchunk",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Sweep",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "rule",
+                    models.CharField(
+                        choices=[
+                            ("finished", "Finished items"),
+                            ("stale", "Stale items"),
+                            ("dlqMaxAge", "DLQ max age"),
+                            ("dlqMaxEntries", "DLQ max entries"),
+                            ("dlqAutoRetry", "DLQ auto-retry"),
+                        ],
+                        max_length=13,
+                    ),
+                ),
+                ("steps", models.BigIntegerField(default=0)),
+                ("version", models.PositiveIntegerField(default=0)),
+                ("setting", models.BigIntegerField(default=0)),
+                ("event_last", models.BigIntegerField(default=0)),
+                ("state", models.CharField(default="", max_length=9)),
+                ("after", models.BigIntegerField(default=0)),
+                (
+                    "started_at",
+                    queues.models.fields.InstantField(
+                        default=datetime.datetime(1970, 1, 1, 0, 0, tzinfo=datetime.timezone.utc)
+                    ),
+                ),
+                (
+                    "soonest_at",
+                    queues.models.fields.InstantField(
+                        default=datetime.datetime(1970, 1, 1, 0, 0, tzinfo=datetime.timezone.utc)
+                    ),
+                ),
+                ("passed_over", models.BigIntegerField(default=0)),
+                ("skipping", models.JSONField(default=dict)),
+                (
+                    "due_at",
+                    queues.models.fields.InstantField(
+                        default=datetime.datetime(1970, 1, 1, 0, 0, tzinfo=datetime.timezone.utc)
+                    ),
+                ),
+                (
+                    "news_at",
+                    queues.models.fields.InstantField(
+                        default=datetime.datetime(1970, 1, 1, 0, 0, tzinfo=datetime.timezone.utc)
+                    ),
+                ),
+                ("ended_at", queues.models.fields.InstantField(null=True)),
+                ("skipped", models.JSONField(default=dict)),
+                (
+                    "queue",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="sweeps",
+                        to="queues.queue",
                     ),
                 ),
             ],
@@ -1171,6 +1309,16 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(fields=("queue", "span", "start"), name="bucket_once"),
         ),
         migrations.AddIndex(
+            model_name="archive",
+            index=models.Index(fields=["queue", "id"], name="archive_by_queue"),
+        ),
+        migrations.AddIndex(
+            model_name="archive",
+            index=models.Index(
+                condition=models.Q(("draft", True)), fields=["created_at"], name="archive_draft"
+            ),
+        ),
+        migrations.AddIndex(
             model_name="rateclaim",
             index=models.Index(fields=["queue", "at", "after"], name="rate_claim_by_time"),
         ),
@@ -1181,6 +1329,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="reservedreference",
             index=models.Index(fields=["queue", "reference"], name="reference_reserved"),
+        ),
+        migrations.AddConstraint(
+            model_name="sweep",
+            constraint=models.UniqueConstraint(fields=("queue", "rule"), name="sweep_once"),
         ),
         migrations.AddConstraint(
             model_name="trigger",

@@ -1,0 +1,156 @@
+"""Archives: which there are, what retention skipped, and the items inside them."""
+
+import gzip
+import heapq
+from collections import deque
+from collections.abc import Iterator
+from datetime import datetime
+from itertools import chain
+from typing import Any
+from uuid import UUID
+
+from django.db.models import QuerySet
+from pydantic_core import from_json
+
+from queues import codec, stored_files
+from queues.access import scope
+from queues.access.actor import Actor
+from queues.errors import NotFound
+from queues.inputs.paging import Paging
+from queues.models import Item, ItemGroup, Priority, Queue, Role
+from queues.models.archive import Archive, Rule
+from queues.models.keys import parse_key
+from queues.reports.paging import Page, page_of
+from queues.reports.shape import Shape
+
+TIMES = {
+    "created_at": "created",
+    "defer_at": "deferDate",
+    "due_at": "dueDate",
+    "started_at": "started",
+    "ended_at": "ended",
+}
+
+
+class ArchiveShape(Shape):
+    id: UUID
+    name: str
+    queue_code: str
+    rule: Rule
+    count: int
+    size: int
+    encrypted: bool
+    created: datetime
+    first_added: datetime | None
+    last_added: datetime | None
+
+    @classmethod
+    def of(cls, archive: Archive) -> "ArchiveShape":
+        return cls(
+            id=archive.uuid,
+            name=str(archive),
+            queue_code=archive.queue_code,
+            rule=Rule(archive.rule),
+            count=archive.count,
+            size=archive.size,
+            encrypted=archive.sealed,
+            created=archive.created_at,
+            first_added=archive.first_added_at,
+            last_added=archive.last_added_at,
+        )
+
+
+class PassShape(Shape):
+    """A rule's last pass over a queue. `skipped` counts the items that were due, by what kept them."""
+
+    rule: Rule
+    ended: datetime
+    skipped: dict[str, int]
+
+
+def list_archives(actor: Actor, queue: Queue | None, paging: Paging) -> Page[Archive]:
+    """With no queue, those of every queue. A deleted queue's are for superusers."""
+    if queue is None:
+        return page_of(_visible(actor), paging)
+    scope.require_role(actor, queue, Role.VIEWER)
+    return page_of(queue.archives.filter(draft=False), paging)
+
+
+def find_archive(actor: Actor, archive_id: str | UUID) -> Archive:
+    for archive in _visible(actor).filter(uuid=scope.as_uuid(str(archive_id))):  # type: ignore[misc]
+        return archive
+    raise NotFound("There is no such archive.")
+
+
+def contents(archive: Archive) -> Iterator[bytes]:
+    """The gzip file. A missing file or key is an error here, before a reply has begun."""
+    chunks = archive.chunks()
+    try:
+        return chain([next(chunks)], chunks)
+    except FileNotFoundError:
+        raise NotFound(f"The file {archive.path} is missing from the server's storage.") from None
+
+
+def last_passes(actor: Actor, queue: Queue) -> list[PassShape]:
+    scope.require_role(actor, queue, Role.VIEWER)
+    return [
+        PassShape(rule=Rule(sweep.rule), ended=sweep.ended_at, skipped=sweep.skipped)
+        for sweep in queue.sweeps.order_by("id")
+        if sweep.ended_at
+    ]
+
+
+def archived_items(group: ItemGroup) -> Iterator[Item]:
+    """The group's archived items in id order, as unsaved `Item`s. The caller has checked the role.
+
+    A file is opened only when its first item's turn comes.
+    """
+    parts = group.archived_parts.select_related("archive").order_by("first_item_id")
+    unopened = deque(parts)
+    heads: list[tuple[int, Item, Iterator[Item]]] = []
+    while heads or unopened:
+        if unopened and (not heads or unopened[0].first_item_id < heads[0][0]):
+            rest = _items_in(unopened.popleft().archive, group)
+        else:
+            _, item, rest = heapq.heappop(heads)
+            yield item
+        if following := next(rest, None):
+            heapq.heappush(heads, (following.pk, following, rest))
+
+
+def records(archive: Archive) -> Iterator[dict[str, Any]]:
+    with gzip.open(stored_files.as_file(contents(archive))) as lines:
+        yield from map(from_json, lines)
+
+
+def _items_in(archive: Archive, group: ItemGroup) -> Iterator[Item]:
+    batch_id = str(group.uuid)
+    for record in records(archive):
+        if record["type"] == "item" and record["batchId"] == batch_id:
+            yield _as_item(record, group)
+
+
+def _as_item(record: dict[str, Any], group: ItemGroup) -> Item:
+    parts = parse_key(record["key"])
+    assert parts is not None
+    payloads = {name: record[name] for name in ("content", "result", "error") if record[name] is not None}
+    return Item(
+        id=parts.item_id,
+        nonce=parts.nonce,
+        queue_id=group.queue_id,
+        group=group,
+        line=record["line"],
+        state=record["state"],
+        reference=record["reference"],
+        priority=Priority[record["priority"].upper()],
+        attempt=record["attempt"],
+        failure_kind=record["failureKind"],
+        review_status=record["reviewStatus"],
+        **{field: record[name] and datetime.fromisoformat(record[name]) for field, name in TIMES.items()},
+        **{f"stored_{name}": codec.encode(value, encrypted=False) for name, value in payloads.items()},
+    )
+
+
+def _visible(actor: Actor) -> QuerySet[Archive]:
+    archives = Archive.objects.filter(draft=False)
+    return archives if actor.is_superuser else archives.filter(queue__in=scope.queues(actor, Role.VIEWER))
