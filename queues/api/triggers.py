@@ -1,3 +1,31 @@
-from ninja import Router
+from ninja import Query, Router, Status
 
-router = Router(by_alias=True)
+from queues.access.requests import ApiRequest
+from queues.inputs.queues import CatalogueFilter
+from queues.inputs.triggers import TriggerChanges, TriggerInput
+from queues.operations import triggers as operations
+from queues.reports import triggers as reports
+from queues.reports.shape import Listing
+from queues.reports.triggers import TriggerShape
+
+router = Router(by_alias=True, tags=["Triggers"])
+
+
+@router.get("/triggers", response=Listing[TriggerShape])
+def list_triggers(request: ApiRequest, wanted: Query[CatalogueFilter]) -> Listing[TriggerShape]:
+    return reports.list_triggers(request.actor, wanted)
+
+
+@router.post("/triggers", response={201: TriggerShape})
+def create_trigger(request: ApiRequest, body: TriggerInput) -> Status[TriggerShape]:
+    return Status(201, reports.shape_trigger(operations.create_trigger(request.actor, body)))
+
+
+@router.get("/triggers/{trigger}", response=TriggerShape)
+def get_trigger(request: ApiRequest, trigger: str) -> TriggerShape:
+    return reports.get_trigger(request.actor, trigger)
+
+
+@router.patch("/triggers/{trigger}", response=TriggerShape)
+def update_trigger(request: ApiRequest, trigger: str, body: TriggerChanges) -> TriggerShape:
+    return reports.shape_trigger(operations.update_trigger(request.actor, trigger, body))

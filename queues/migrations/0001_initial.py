@@ -840,6 +840,29 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Schedule",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("time_zone", models.CharField(max_length=64)),
+                ("windows", models.JSONField(default=list)),
+                ("blackout_dates", models.JSONField(default=list)),
+                ("check_at", queues.models.fields.InstantField(db_index=True, null=True)),
+                (
+                    "queue",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="schedule",
+                        to="queues.queue",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="StagedChunk",
             fields=[
                 (

@@ -1,0 +1,234 @@
+"""Creating and configuring queues."""
+
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from itertools import chain, count
+from typing import Any
+from uuid import UUID
+
+from django.db.models import Q
+from django.utils.text import slugify
+
+from queues.access import scope
+from queues.access.actor import Actor
+from queues.engine import Ledger, breaker, holds, locked
+from queues.errors import Duplicate, Forbidden, Invalid, NotFound, StaleVersion, WrongState
+from queues.inputs.queues import AdminQueueChanges, QueueChanges, QueueInput, is_reserved
+from queues.models import Folder, Queue, Role
+from queues.operations import journal
+from queues.operations.install import new_webhook_secret
+
+COLUMN_OF = {"default": "is_default", "compute_default": "is_compute_default"}
+# The journal never names a parent: its readers may not be allowed to see that queue.
+JOURNALED = [COLUMN_OF.get(n, n) for n in AdminQueueChanges.model_fields if n not in ("version", "parent")]
+
+
+def create_queue(actor: Actor, new: QueueInput) -> Queue:
+    values = new.model_dump()
+    folder = scope.find_folder(actor, values.pop("folder"), Role.MANAGER)
+    parent = named_queue(actor, new.parent, "parent", Role.MANAGER) if new.parent else None
+    with catalogue_locked(parent) as ledger:
+        queue = Queue(folder=folder, creator=actor.name, modifier=actor.name)
+        queue.created_at = queue.modified_at = ledger.now
+        queue.webhook_secret = new_webhook_secret()
+        _configure(actor, ledger, queue, values, parent)
+        queue.parent_hold = parent is not None and bool(ledger.queue(parent).holds)
+        queue.save()
+        journal.record(actor, "queue.created", queue)
+    return queue
+
+
+def update_queue(actor: Actor, id_or_code: str | UUID, changes: QueueChanges) -> Queue:
+    queue = scope.find_queue(actor, id_or_code, Role.MANAGER)
+    if isinstance(changes, AdminQueueChanges) and not actor.is_superuser:
+        raise Forbidden("Only a superuser can change the DLQ's auto-retry and limits.")
+    values = changes.model_dump(exclude_unset=True, exclude={"version"})
+    parent = named_queue(actor, changes.parent, "parent", Role.VIEWER) if changes.parent else None
+    with catalogue_locked(queue, parent) as ledger:
+        queue = still_managed(actor, ledger, queue, changes.version)
+        before, old_parent_id = _journaled(queue), queue.parent_id
+        _configure(actor, ledger, queue, values, parent)
+        details: dict[str, Any] = journal.changes(before, _journaled(queue))
+        if queue.parent_id != old_parent_id:
+            holds.renest(ledger, queue)
+            details["after"]["parent"] = "another queue" if parent else None
+        if queue.breaker_threshold is None:
+            breaker.close(ledger, queue)
+            holds.pass_down(ledger, queue)
+        if details["after"]:
+            save_change(actor, ledger, queue, "queue.updated", **details)
+    return queue
+
+
+def reveal_webhook_secret(actor: Actor, id_or_code: str | UUID) -> str:
+    queue = scope.find_queue(actor, id_or_code, Role.MANAGER)
+    secret = queue.webhook_secret
+    journal.record(actor, "queue.secret_revealed", queue)
+    return secret
+
+
+def rotate_webhook_secret(actor: Actor, id_or_code: str | UUID) -> str:
+    queue = scope.find_queue(actor, id_or_code, Role.MANAGER)
+    with locked(queue) as ledger:
+        queue = still_managed(actor, ledger, queue)
+        queue.webhook_secret = new_webhook_secret()
+        queue.save(update_fields=["stored_webhook_secret"])
+        journal.record(actor, "queue.secret_rotated", queue)
+    return queue.webhook_secret
+
+
+@contextmanager
+def catalogue_locked(*queues: Queue | None) -> Iterator[Ledger]:
+    """Names, codes and nesting span queues, so their writers take turns on the default queue's lock."""
+    defaults = Queue.objects.filter(Q(is_default=True) | Q(is_compute_default=True)).values_list("id")
+    while True:
+        ids = {pk for (pk,) in defaults.all()}
+        with locked(*ids, *filter(None, queues), descendants=True) as ledger:
+            if ids == {pk for (pk,) in defaults.all()}:
+                yield ledger
+                return
+
+
+def still_managed(actor: Actor, ledger: Ledger, queue: Queue, version: int | None = None) -> Queue:
+    """The locked copy, unless the queue was deleted, unshared or changed while the lock was awaited."""
+    queue = ledger.queue(queue)
+    scope.require_role(actor, queue, Role.MANAGER)
+    if version is not None and version != queue.version:
+        message = (
+            f"{queue.modifier or 'Someone'} has changed this queue since you read it. Nothing was saved."
+        )
+        raise StaleVersion(message, version=queue.version)
+    return queue
+
+
+def save_change(actor: Actor, ledger: Ledger, queue: Queue, action: str, **details: Any) -> None:
+    queue.version += 1
+    queue.modified_at, queue.modifier = ledger.now, actor.name
+    queue.save()
+    journal.record(actor, action, queue, **details)
+
+
+def named_queue(actor: Actor, id_or_code: str, field: str, *roles: Role) -> Queue:
+    """A queue named in a body. An unknown one is bad input, not a missing page."""
+    try:
+        return scope.find_queue(actor, id_or_code, *roles)
+    except NotFound as error:
+        raise Invalid(error.message, fields={field: error.message}) from None
+
+
+def require_owner(actor: Actor, queue: Queue) -> None:
+    if not actor.has_role_in(queue.folder_id, Role.MANAGER):
+        raise Forbidden("This needs the manager role in the queue's own folder, not one it is shared with.")
+
+
+def require_free_name(queue: Queue, folders: Collection[Folder], field: str = "name") -> None:
+    others = Queue.objects.filter(name=queue.name, deleted_at=None).exclude(uuid=queue.uuid)
+    if others.filter(Q(folder__in=folders) | Q(shared_with__in=folders)).exists():
+        place = "The folder" if len(folders) == 1 else "One of its folders"
+        message = f"{place} already has a queue named “{queue.name}”."
+        raise Duplicate(message, fields={field: message})
+
+
+def _configure(
+    actor: Actor, ledger: Ledger, queue: Queue, values: dict[str, Any], parent: Queue | None
+) -> None:
+    for name, value in values.items():
+        match name:
+            case "code":
+                continue
+            case "folder":
+                _rehome(actor, queue, value)
+            case "parent":
+                _nest(actor, ledger, queue, parent and ledger.queue(parent))
+            case "default" | "compute_default":
+                _set_default(actor, ledger, queue, name, value)
+            case "trigger_id":
+                _set_trigger(actor, queue, value)
+            case "encrypted":
+                _set_encrypted(queue, value)
+            case _:
+                setattr(queue, name, value)
+    if "code" in values:
+        _set_code(queue, values["code"])
+    require_free_name(queue, [queue.folder, *(queue.shared_with.all() if queue.pk else ())])
+
+
+def _set_code(queue: Queue, code: str | None) -> None:
+    others = Queue.objects.exclude(uuid=queue.uuid)
+    if code is None:
+        stem = slugify(queue.name)[:120].strip("-_") or "queue"
+        taken = set(others.filter(code__startswith=stem).values_list("code", flat=True))
+        candidates = chain([stem], (f"{stem}-{number}" for number in count(2)))
+        code = next(each for each in candidates if each not in taken and not is_reserved(each))
+    elif others.filter(code=code).exists():
+        message = f"The code “{code}” is taken."
+        raise Duplicate(message, fields={"code": message})
+    queue.code = code
+
+
+def _rehome(actor: Actor, queue: Queue, path: str) -> None:
+    folder = scope.find_folder(actor, path, Role.MANAGER)
+    if folder.pk != queue.folder_id:
+        require_owner(actor, queue)
+        queue.folder = folder
+        queue.shared_with.remove(folder)
+
+
+def _nest(actor: Actor, ledger: Ledger, queue: Queue, parent: Queue | None) -> None:
+    if parent is not None and parent.pk != queue.parent_id:
+        scope.require_role(actor, parent, Role.MANAGER)
+        above: Queue | None = parent
+        # All of the queue's descendants are in the ledger, so a way up to the queue never leaves it.
+        while above is not None:
+            if above.pk == queue.pk:
+                message = "A queue can't be nested in itself, or in a queue below it."
+                raise Invalid(message, fields={"parent": message})
+            above = ledger.queues.get(above.parent_id or 0)
+    queue.parent = parent
+
+
+def _set_default(actor: Actor, ledger: Ledger, queue: Queue, field: str, wanted: bool) -> None:
+    column = COLUMN_OF[field]
+    if getattr(queue, column) == wanted:
+        return
+    if field == "default" and not wanted:
+        message = "There is always a default queue. Make another queue the default instead."
+        raise Invalid(message, fields={field: message})
+    holder = next((other for other in ledger.queues.values() if getattr(other, column)), None)
+    # Taking over a default redirects other people's items, so it is up to whoever gets them now.
+    receiver = holder or next((other for other in ledger.queues.values() if other.is_default), None)
+    if receiver and not scope.has_role(actor, receiver, Role.MANAGER):
+        message = "This needs the manager role on the queue that gets those items now."
+        raise Forbidden(message, fields={field: message})
+    if holder and wanted:
+        setattr(holder, column, False)
+        save_change(actor, ledger, holder, "queue.updated", before={column: True}, after={column: False})
+    setattr(queue, column, wanted)
+
+
+def _set_trigger(actor: Actor, queue: Queue, id_or_name: str | None) -> None:
+    if id_or_name is None:
+        queue.trigger = None
+    elif queue.trigger is None or id_or_name != queue.trigger.public_id:
+        queue.trigger = scope.usable_trigger(actor, id_or_name, queue.folder_id)
+
+
+def _set_encrypted(queue: Queue, wanted: bool) -> None:
+    if queue.pk and wanted != queue.encrypted and has_held_items(queue):
+        message = (
+            "This queue has held items, and their history would stay unencrypted. "
+            "Create an encrypted queue and move the items there."
+            if wanted
+            else "This queue has held encrypted items, so its encryption can't be turned off."
+        )
+        raise WrongState(message, fields={"encrypted": message})
+    queue.encrypted = wanted
+
+
+def has_held_items(queue: Queue) -> bool:
+    return bool(queue.n_items) or queue.groups.exists() or queue.buckets.exists()
+
+
+def _journaled(queue: Queue) -> dict[str, Any]:
+    values = {column: getattr(queue, column) for column in JOURNALED if column != "trigger_id"}
+    return values | {"folder": queue.folder.path, "trigger": queue.trigger and queue.trigger.public_id}

@@ -1,0 +1,112 @@
+"""Creating and changing HTTP triggers, and moving triggers between folders."""
+
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.db import transaction
+from yarl import URL
+
+from queues.access import scope
+from queues.access.actor import Actor
+from queues.errors import Duplicate, Forbidden, Invalid, StaleVersion, WrongState
+from queues.inputs.triggers import TriggerChanges, TriggerInput
+from queues.models import Folder, Role, Trigger, TriggerKind
+from queues.operations import journal
+from queues.outbound import addresses
+from queues.triggers import template
+from queues.triggers.placeholder import invalid
+
+JOURNALED = ("name", "description", "url", "method", "body", "timeout_ms", "repeatable")
+
+
+def create_trigger(actor: Actor, new: TriggerInput) -> Trigger:
+    trigger = Trigger(folder=scope.find_folder(actor, new.folder, Role.MANAGER))
+    _check_url(actor, new.url)
+    with transaction.atomic():
+        _configure(actor, trigger, new.model_dump(exclude={"folder"}))
+        trigger.save()
+        journal.record(actor, "trigger.created", trigger)
+    return trigger
+
+
+def update_trigger(actor: Actor, id_or_name: str | UUID, changes: TriggerChanges) -> Trigger:
+    trigger = scope.find_trigger(actor, id_or_name, Role.MANAGER)
+    values = changes.model_dump(exclude_unset=True, exclude={"version"})
+    if trigger.kind != TriggerKind.HTTP:
+        if set(values) - {"folder"}:
+            raise WrongState(f"“{trigger}” is declared in code. Only its folder can be changed here.")
+        if not actor.is_superuser:
+            raise Forbidden("Only a superuser can move a trigger that is declared in code.")
+    if values.get("url") == trigger.url:
+        del values["url"]
+    if "url" in values:
+        _check_url(actor, changes.url)
+    if "folder" in values:
+        values["folder"] = scope.find_folder(actor, changes.folder, Role.MANAGER)
+    with transaction.atomic():
+        trigger = lock_trigger(actor, trigger)
+        if changes.version not in (None, trigger.version):
+            message = "Someone has changed this trigger since you read it. Nothing was saved."
+            raise StaleVersion(message, version=trigger.version)
+        before = _journaled(trigger)
+        _configure(actor, trigger, values)
+        trigger.version += 1
+        trigger.save()
+        journal.record(actor, "trigger.updated", trigger, **journal.changes(before, _journaled(trigger)))
+    return trigger
+
+
+def lock_trigger(actor: Actor, trigger: Trigger) -> Trigger:
+    list(Trigger.objects.select_for_update(no_key=True).filter(pk=trigger.pk).values("id"))
+    return scope.find_trigger(actor, trigger.uuid, Role.MANAGER)
+
+
+def _check_url(actor: Actor, url: str) -> None:
+    """This may wait for a name server, so it comes before any lock."""
+    template.validate(url, None)
+    origin = _origin(url)
+    if origin.user or origin.password:
+        raise invalid("url", "Everyone in the folder sees the URL. Put the password in a secret header.")
+    if not actor.is_superuser:
+        try:
+            addresses.check_url(str(origin), settings.QC_ALLOWED_NETWORKS)
+        except Invalid as error:
+            raise invalid("url", error.message) from None
+
+
+def _configure(actor: Actor, trigger: Trigger, values: dict[str, Any]) -> None:
+    if values.get("url", trigger.url) != trigger.url:
+        trigger.exempt = actor.is_superuser
+        if trigger.url and _origin(trigger.url).origin() != _origin(values["url"]).origin():
+            trigger.headers = {}
+    if "headers" in values:
+        values["headers"] = _with_kept_values(trigger, values["headers"])
+    for name, value in values.items():
+        setattr(trigger, name, value)
+    if trigger.kind == TriggerKind.HTTP:
+        template.validate(trigger.url, trigger.body)
+    # The folder's lock makes two writers of one name take turns.
+    list(Folder.objects.select_for_update(no_key=True).filter(pk=trigger.folder_id))
+    namesakes = scope.triggers(Actor.system()).filter(folder=trigger.folder, name=trigger.name)
+    if namesakes.exclude(uuid=trigger.uuid).exists():
+        message = f"The folder already has a trigger named “{trigger.name}”."
+        raise Duplicate(message, fields={"name": message})
+
+
+def _with_kept_values(trigger: Trigger, headers: dict[str, str | None]) -> dict[str, str]:
+    stored = trigger.headers if None in headers.values() else {}
+    for name, value in headers.items():
+        if value is None and name not in stored:
+            raise invalid("headers", f"No value of the header {name} is stored for this host. Give one.")
+    return {name: value or stored[name] for name, value in headers.items()}
+
+
+def _origin(url: str) -> URL:
+    match = template.ORIGIN.match(url)
+    return addresses.parse_url(match[0] if match else url)
+
+
+def _journaled(trigger: Trigger) -> dict[str, Any]:
+    values = {name: getattr(trigger, name) for name in JOURNALED}
+    return values | {"folder": trigger.folder.path, "header_names": list(trigger.headers)}
