@@ -5,6 +5,7 @@ Values going in and out are as the database stores them, except where a function
 
 from collections.abc import Callable, Sequence
 from functools import cache
+from operator import itemgetter
 from typing import Any, TypeVar
 
 import psycopg
@@ -19,16 +20,23 @@ Row = Sequence[Any]
 ITEM = Item._meta.db_table
 QUEUE = Queue._meta.db_table
 COPY_FROM = 50
+# Up to this many rows, plain updates are quicker than one over arrays.
+ONE_BY_ONE = 3
 CLOCK = "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint"
 # A frozen process must not keep its locks.
 LOCK_SETTINGS = "set_config('idle_in_transaction_session_timeout', '15s', true)"
 # A queue's table grows a thousandfold between two ANALYZEs, so a turn's plans must not follow statistics.
+PLANS_OFF = (
+    "jit",
+    "enable_seqscan",
+    "enable_bitmapscan",
+    "enable_sort",
+    "enable_hashjoin",
+    "enable_mergejoin",
+)
 TURN_SETTINGS = ", ".join(
-    f"set_config('{setting}', 'off', true)"
-    for setting in (
-        "jit",
-        *(f"enable_{n}" for n in ("seqscan", "bitmapscan", "sort", "hashjoin", "mergejoin")),
-    )
+    f"set_config('{setting}', '{value}', true)"
+    for setting, value in {**dict.fromkeys(PLANS_OFF, "off"), "plan_cache_mode": "force_generic_plan"}.items()
 )
 CLAIMED = (
     "id, rank, nonce, attempt, revision, group_id, trigger_id, priority, reference, "
@@ -134,19 +142,28 @@ def complete(ended_at: int, results: Sequence[tuple[int, int, bytes | None]]) ->
     Returns id, watched, queue, group, run_at, started_at and due_at of those.
     """
     if on_postgres():
-        ids, attempts, stored = zip(*results, strict=True)
-        source = "unnest(%s::bigint[], %s::int[], %b::bytea[]) AS v (column1, column2, column3)"
-        bound = f"AND {among('id')}"
-        params: list[Any] = [listed(ids), listed(attempts), list(stored), listed(ids)]
+        ids, attempts, stored = zip(*sorted(results, key=itemgetter(0, 1)), strict=True)
+        # A binary search for the row's place in the lists. A join would leave the plan to chance.
+        place = "width_bucket(id, %s::bigint[])"
+        result = f"(%b::bytea[])[{place}]"
+        chosen = f"WHERE {among('id')} AND attempt = (%s::int[])[{place}]"
+        id_list = listed(ids)
+        params: list[Any] = [
+            list(stored) if any(stored) else None,
+            id_list,
+            id_list,
+            listed(attempts),
+            id_list,
+        ]
     else:
-        source = f"(VALUES {', '.join(['(%s, %s, %s)'] * len(results))}) AS v"
-        bound = ""
-        params = [value for result in results for value in result]
+        result = "v.column3"
+        values = ", ".join(["(%s, %s, %s)"] * len(results))
+        chosen = f"FROM (VALUES {values}) AS v WHERE id = v.column1 AND attempt = v.column2"
+        params = [value for row in results for value in row]
     # IS TRUE keeps the planner on the primary key and off the indexes by state.
     return run(
-        f"""UPDATE {ITEM} SET state = 'completed', ended_at = %s, stored_result = v.column3 FROM {source}
-        WHERE id = v.column1 AND attempt = v.column2 AND (state = 'active') IS TRUE {bound}
-        RETURNING id, watched, queue_id, group_id, run_at, started_at, due_at""",
+        f"""UPDATE {ITEM} SET state = 'completed', ended_at = %s, stored_result = {result} {chosen}
+        AND (state = 'active') IS TRUE RETURNING id, watched, queue_id, group_id, run_at, started_at, due_at""",
         [ended_at, *params],
     )
 
@@ -191,8 +208,9 @@ def update_models(objects: Sequence[models.Model], columns: Sequence[str]) -> No
     rows = _stored(objects, [*columns, "id"])
     assignments = ", ".join(f'"{name}" = %s' for name in columns)
     by_id = f"UPDATE {meta.db_table} SET {assignments} WHERE id = %s"
-    if len(rows) == 1:
-        run(by_id, rows[0])
+    if len(rows) <= ONE_BY_ONE:
+        for row in rows:
+            run(by_id, row)
     elif on_postgres():
         arrays = ", ".join(
             f"%s::{_field(meta.model, name).cast_db_type(database)}[]" for name in [*columns, "id"]
