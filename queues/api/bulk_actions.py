@@ -1,0 +1,38 @@
+from typing import Any
+
+from ninja import Body, Query, Router, Status
+
+from queues.access.requests import ApiRequest
+from queues.inputs.bulk_actions import BulkActionInput, Confirmation
+from queues.inputs.paging import Paging
+from queues.operations.bulk import actions
+from queues.reports.bulk_actions import BulkActionShape
+from queues.reports.paging import page_of
+from queues.reports.shape import Listing
+
+router = Router(by_alias=True, tags=["Bulk actions"])
+
+
+@router.get("/bulk-actions", response=Listing[BulkActionShape])
+def list_bulk_actions(request: ApiRequest, paging: Query[Paging]) -> Listing[BulkActionShape]:
+    return page_of(actions.own_bulk_actions(request.actor), paging).shaped(BulkActionShape.of)
+
+
+@router.post("/bulk-actions", response={201: BulkActionShape})
+def start_bulk_action(request: ApiRequest, body: Body[BulkActionInput]) -> Any:
+    return Status(201, BulkActionShape.of(actions.start_bulk_action(request.actor, body)))
+
+
+@router.get("/bulk-actions/{action_id}", response=BulkActionShape)
+def get_bulk_action(request: ApiRequest, action_id: str) -> BulkActionShape:
+    return BulkActionShape.of(actions.find_bulk_action(request.actor, action_id))
+
+
+@router.post("/bulk-actions/{action_id}/confirm", response=BulkActionShape)
+def confirm_bulk_action(request: ApiRequest, action_id: str, body: Body[Confirmation]) -> BulkActionShape:
+    return BulkActionShape.of(actions.confirm_bulk_action(request.actor, action_id, body))
+
+
+@router.post("/bulk-actions/{action_id}/stop", response=BulkActionShape)
+def stop_bulk_action(request: ApiRequest, action_id: str) -> BulkActionShape:
+    return BulkActionShape.of(actions.stop_bulk_action(request.actor, action_id))

@@ -1,0 +1,48 @@
+"""The fields that a bulk action's confirmation asks for."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+from django import forms
+
+from queues.access.actor import Actor
+from queues.console.forms import OperationForm, filled
+from queues.inputs.items import PRIORITIES
+from queues.models import Queue
+from queues.models.bulk_action import BulkAction
+
+
+class BulkForm(OperationForm):
+    """Subclass it with `kind="name"`, in a module that your area's `urls` imports."""
+
+    by_kind: ClassVar[dict[str, type["BulkForm"]]] = {}
+
+    total = forms.IntegerField(widget=forms.HiddenInput)
+
+    def __init_subclass__(cls, kind: str = "") -> None:
+        if kind:
+            cls.by_kind[kind] = cls
+
+    def __init__(self, data: Any, actor: Actor, action: BulkAction, queues: Sequence[Queue]) -> None:
+        super().__init__(data, initial={**action.parameters, "total": action.total}, auto_id="bulk-%s")
+        self.actor, self.action, self.queues = actor, action, queues
+        self.prepare()
+
+    def prepare(self) -> None:
+        """Set the fields' choices from `actor` and `queues`."""
+
+    def parameters(self, values: dict[str, Any]) -> dict[str, Any]:
+        """The kind's parameters, as JSON values. They are laid over those given at the start."""
+        return filled(values)
+
+
+class DeleteForm(BulkForm, kind="delete"):
+    with_dependents = forms.BooleanField(
+        label="Also delete the items that depend on them",
+        help_text="Otherwise an item that a flow still needs is skipped.",
+        required=False,
+    )
+
+
+class PriorityForm(BulkForm, kind="priority"):
+    priority = forms.ChoiceField(label="New priority", choices=[(name, name) for name in PRIORITIES])

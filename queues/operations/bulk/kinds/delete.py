@@ -1,0 +1,30 @@
+from queues.engine import edits, guard
+from queues.inputs.base import Input
+from queues.models import Role, State
+from queues.models.item import UNSTARTED
+from queues.operations import flow_safety
+from queues.operations.bulk.kind import BulkKind, Step
+from queues.operations.items import role_to_change
+
+
+class Deletion(Input):
+    with_dependents: bool = False
+
+
+class Delete(BulkKind):
+    name, label, past = "delete", "Delete", "Deleted"
+    effect = "Deleted items never run. They stay listed as canceled until retention removes them."
+    dangerous, position = True, 90
+    states = (*UNSTARTED, State.COMPLETED, State.FAILED)
+    parameters = Deletion
+
+    def role_for(self, state: str) -> Role:
+        return role_to_change(state)
+
+    def apply(self, step: Step) -> None:
+        if step.parameters.with_dependents:
+            selection = edits.selection_of(step.items)
+            flow_safety.cancel_dependents(step.actor, step.ledger, selection, guard.Change.CANCEL)
+        step.keep_safe(guard.Change.CANCEL)
+        edits.cancel(step.ledger, edits.selection_of(step.items))
+        step.record("item.deleted")

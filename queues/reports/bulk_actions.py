@@ -1,0 +1,37 @@
+from datetime import datetime
+from uuid import UUID
+
+from queues.models.bulk_action import BulkAction
+from queues.reports.shape import Shape
+
+
+class BulkActionShape(Shape):
+    id: UUID
+    kind: str
+    status: str
+    total: int
+    by_state: dict[str, int]
+    left_out: dict[str, int]
+    done: int
+    skipped: dict[str, int]
+    skipped_keys: list[str]
+    error: str | None
+    created: datetime
+    ended: datetime | None
+
+    @classmethod
+    def of(cls, action: BulkAction) -> "BulkActionShape":
+        return cls(
+            id=action.uuid,
+            kind=action.kind,
+            status=action.status,
+            total=action.total,
+            by_state=action.by_state,
+            left_out=action.left_out,
+            done=action.done,
+            skipped=action.skipped,
+            skipped_keys=action.skipped_keys,
+            error=action.error or None,
+            created=action.created_at,
+            ended=action.ended_at,
+        )

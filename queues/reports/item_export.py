@@ -1,0 +1,56 @@
+"""Every match of a filter as a spreadsheet, read a portion at a time."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Literal
+
+from queues import codec
+from queues.access.actor import Actor
+from queues.inputs.item_filter import ItemFilter
+from queues.models import Item
+from queues.models.item import PAYLOADS
+from queues.reports import spreadsheet
+from queues.reports.item_matches import Matches
+from queues.reports.item_text import portions
+from queues.reports.items import load_items
+
+Format = Literal["csv", "xlsx"]
+CONTENT_TYPES = {"csv": spreadsheet.CSV_TYPE, "xlsx": spreadsheet.XLSX_TYPE}
+HEADER = (
+    *("Key", "Reference", "Queue", "Batch", "State", "Priority", "Attempt"),
+    *("Created", "Defer date", "Due date", "Started", "Ended"),
+    *("Failure kind", "Error", "Reviewer", "Review status", "Content", "Result"),
+)
+
+
+def export_items(actor: Actor, by: ItemFilter, form: Format) -> Iterator[bytes]:
+    """A refusal comes from this call, before the first byte."""
+    rows = _rows(Matches(actor, by))
+    if form == "xlsx":
+        return spreadsheet.xlsx_chunks(HEADER, rows, title="Items")
+    return spreadsheet.csv_chunks(HEADER, rows)
+
+
+def _rows(matches: Matches) -> Iterator[list[spreadsheet.Cell]]:
+    for step in matches.scan():
+        for ids in portions(step.ids, *PAYLOADS):
+            yield from map(_row, load_items(ids))
+
+
+def _row(item: Item) -> list[spreadsheet.Cell]:
+    times: list[datetime | None] = [item.created_at, item.defer_at, item.due_at, item.started_at, item.ended_at]
+    return [
+        item.key,
+        item.reference,
+        item.queue.name,
+        item.group.label if item.group else None,
+        item.state,
+        item.get_priority_display(),
+        item.attempt,
+        *(moment and moment.isoformat(timespec="milliseconds") for moment in times),
+        item.failure_kind,
+        (item.error or {}).get("message"),
+        item.reviewer.username if item.reviewer else None,
+        item.review_status,
+        *(codec.unseal(s).decode() if s else None for s in (item.stored_content, item.stored_result)),
+    ]

@@ -1,0 +1,68 @@
+"""Item ids, newest first, merged from index ranges. The cost follows the ids taken, not the table."""
+
+import heapq
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import OuterRef, Q, QuerySet, Subquery
+
+from queues.engine import sql
+from queues.models import Item
+
+FIRST_READ = 64
+LARGEST_READ = 8192
+IDS_IN_MEMORY = 500_000
+
+
+@dataclass(frozen=True)
+class Ranges:
+    """One range of an index for each row of `owners`.
+
+    `columns` are the index's columns ahead of the id, each with a value or an `OuterRef` to the owner.
+    `partial` is the index's condition.
+    """
+
+    owners: QuerySet[Any]
+    columns: Mapping[str, Any]
+    partial: Q = Q()  # noqa: RUF009
+
+    def newest(self, columns: Mapping[str, Any], below: int | None) -> QuerySet[Item, int]:
+        items = Item.objects.filter(self.partial, Q(id__lt=below) if below else Q())
+        if not sql.on_postgres():
+            return items.filter(**columns).order_by("-id").values_list("id", flat=True)
+        # Given only equalities, PostgreSQL may walk the primary key past millions of other items.
+        *leading, (name, value) = columns.items()
+        last = {name: None} if value is None else {f"{name}__gte": value, f"{name}__lte": value}
+        return items.filter(**dict(leading), **last).order_by(f"-{name}", "-id").values_list("id", flat=True)
+
+    def heads(self, below: int | None) -> Iterator[tuple[dict[str, Any], int]]:
+        """Each range that has anything left, and its newest id, in one query."""
+        outer = {name: value.name for name, value in self.columns.items() if isinstance(value, OuterRef)}
+        owners = self.owners.annotate(head=Subquery(self.newest(self.columns, below)[:1]))
+        for *values, head in set(owners.values_list(*outer.values(), "head")):
+            if head is not None:
+                yield {**self.columns, **dict(zip(outer, values, strict=True))}, head
+
+
+def newest_first(sources: Sequence[Ranges], below: int | None) -> Iterator[int]:
+    """A range is read only once its newest id has been taken."""
+    heads = [(source, columns, head) for source in sources for columns, head in source.heads(below)]
+    largest = max(FIRST_READ, min(LARGEST_READ, IDS_IN_MEMORY // max(len(heads), 1)))
+    last = None
+    for item_id in heapq.merge(*(_descend(*start, largest) for start in heads), reverse=True):
+        # An item that changes state between two reads can turn up in two ranges.
+        if item_id != last:
+            yield item_id
+        last = item_id
+
+
+def _descend(source: Ranges, columns: Mapping[str, Any], head: int, largest: int) -> Iterator[int]:
+    yield head
+    size = FIRST_READ
+    while True:
+        ids = list(source.newest(columns, head)[:size])
+        yield from ids
+        if len(ids) < size:
+            return
+        head, size = ids[-1], min(size * 4, largest)

@@ -1,0 +1,165 @@
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+from uuid import UUID
+
+from django.db.models import prefetch_related_objects
+
+from queues.access import scope
+from queues.access.actor import Actor
+from queues.inputs.item_filter import ItemQuery
+from queues.models import Dependency, Item, Role
+from queues.models.item import PAYLOADS
+from queues.models.keys import format_key
+from queues.reports.item_matches import Matches
+from queues.reports.paging import Page
+from queues.reports.shape import Listing, Shape
+
+SCAN_SECONDS = 2.0
+RELATED = ("queue", "group", "trigger", "reviewer")
+
+
+class ErrorShape(Shape):
+    kind: str | None
+    message: str
+
+
+class ItemShape(Shape):
+    key: str
+    unique_key: str
+    queue_id: UUID
+    version: int
+    state: str
+    attempt: int
+    priority: str
+    created: datetime
+    content: dict[str, Any] | None = None
+    reference: str | None = None
+    defer_date: datetime | None = None
+    due_date: datetime | None = None
+    trigger_id: str | None = None
+    dedup_key: str | None = None
+    depends_on: list[str] = []
+    on_child_failure: str | None = None
+    result: Any = None
+    error: ErrorShape | None = None
+    review_status: str = "None"
+    reviewer: str | None = None
+    batch_id: UUID | None = None
+    started: datetime | None = None
+    ended: datetime | None = None
+
+    @classmethod
+    def outline(cls, item: Item, **details: Any) -> "ItemShape":
+        """Enough to name the item, for someone who may not read it."""
+        return cls(
+            key=item.key,
+            unique_key=item.unique_key,
+            queue_id=item.queue.uuid,
+            version=item.version,
+            state=item.state,
+            attempt=item.attempt,
+            priority=item.get_priority_display(),
+            created=item.created_at,
+            dedup_key=item.dedup_key,
+            **details,
+        )
+
+    @classmethod
+    def of(cls, item: Item, depends_on: Sequence[str] = ()) -> "ItemShape":
+        """`item_shapes` also finds `depends_on`, and loads what many items share at once."""
+        error = item.error
+        return cls.outline(
+            item,
+            content=item.content,
+            reference=item.reference,
+            defer_date=item.defer_at,
+            due_date=item.due_at,
+            trigger_id=item.trigger.public_id if item.trigger else None,
+            depends_on=depends_on,
+            on_child_failure=item.on_child_failure,
+            result=item.result,
+            error=ErrorShape(kind=item.failure_kind, message=error["message"]) if error else None,
+            review_status=item.review_status,
+            reviewer=item.reviewer.username if item.reviewer else None,
+            batch_id=item.group.uuid if item.group else None,
+            started=item.started_at,
+            ended=item.ended_at,
+        )
+
+
+class ItemListing(Listing[ItemShape]):
+    total: int | None
+    examined: int
+    unsearched_queues: list[UUID]
+
+
+@dataclass(frozen=True)
+class ItemPage(Page[Item]):
+    """A page that is short but has a `next` ran out of time: its cursor resumes the scan."""
+
+    matches: Matches
+    examined: int
+
+
+def item_shapes(actor: Actor, items: Sequence[Item]) -> list[ItemShape]:
+    prefetch_related_objects(items, *RELATED)
+    children = defaultdict(list)
+    if parent_ids := [item.pk for item in items if item.on_child_failure]:
+        seen = set(scope.queues(actor, *scope.ANY_ROLE).values_list("id", flat=True))
+        links = Dependency.objects.filter(parent_id__among=parent_ids).values_list(
+            "id", "parent_id", "child_id", "child__nonce", "child__queue_id"
+        )
+        for _, parent_id, child_id, nonce, queue_id in sorted(links):
+            if queue_id in seen:
+                children[parent_id].append(format_key(child_id, nonce))
+    return [ItemShape.of(item, children[item.pk]) for item in items]
+
+
+def item_shape(actor: Actor, item: Item) -> ItemShape:
+    return item_shapes(actor, [item])[0]
+
+
+def added_shape(actor: Actor, item: Item, created: bool) -> ItemShape:
+    """A deduplication key may lead to another's item, which a performer has no right to read."""
+    if created or scope.has_role(actor, item.queue, Role.VIEWER):
+        return item_shape(actor, item)
+    return ItemShape.outline(item)
+
+
+def list_items(
+    actor: Actor, query: ItemQuery, *, seconds: float | None = SCAN_SECONDS, payloads: Sequence[str] = PAYLOADS
+) -> ItemPage:
+    """With an offset, or with `seconds=None`, the page is filled however long that takes."""
+    matches, started = Matches(actor, query), time.monotonic()
+    ids: list[int] = []
+    examined, to_skip, cursor = 0, query.offset, None
+    for step in matches.scan(int(query.cursor) if query.cursor else None, query.offset + query.limit + 1):
+        ids += step.ids[to_skip:]
+        examined, to_skip, cursor = examined + step.examined, max(to_skip - len(step.ids), 0), step.cursor
+        if len(ids) > query.limit:
+            cursor = ids[query.limit - 1]
+            break
+        if seconds is not None and not query.offset and time.monotonic() - started > seconds:
+            break
+    rows = load_items(ids[: query.limit], payloads)
+    return ItemPage(rows, None if cursor is None else str(cursor), matches, examined)
+
+
+def item_listing(actor: Actor, query: ItemQuery) -> ItemListing:
+    page = list_items(actor, query)
+    return ItemListing(
+        items=item_shapes(actor, page.rows),
+        next=page.next,
+        total=page.matches.count,
+        examined=page.examined,
+        unsearched_queues=[queue.uuid for queue in page.matches.unsearched],
+    )
+
+
+def load_items(ids: Sequence[int], payloads: Sequence[str] = PAYLOADS) -> list[Item]:
+    found = Item.objects.filter(id__among=ids).defer(*(name for name in PAYLOADS if name not in payloads))
+    return sorted(found.prefetch_related(*RELATED), key=lambda item: -item.pk)

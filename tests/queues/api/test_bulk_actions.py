@@ -1,0 +1,112 @@
+import pytest
+
+from queues.models import Item, JournalEntry, Membership
+from queues.models.bulk_action import BulkAction, BulkChunk
+from queues.operations.bulk import actions, running, selection
+from queues.upkeep import bulk_actions, duties
+from tests.driver import add, add_many, fresh
+from tests.factories import FolderFactory, QueueFactory
+
+
+@pytest.fixture
+def api(api_as, queue, driver):
+    return api_as("operator")
+
+
+@pytest.fixture
+def in_the_background(monkeypatch):
+    """A request takes one step of two items, and the test runs the rest."""
+    monkeypatch.setattr(selection, "CHUNK", 2)
+    monkeypatch.setattr(actions, "IN_REQUEST_SECONDS", 0)
+    monkeypatch.setattr(duties, "start_soon", lambda work: None)
+
+
+def start(api, kind="delete", **body):
+    return api.post("/bulk-actions", {"kind": kind, **body}).json()
+
+
+def confirm(api, action, **body):
+    return api.post(f"/bulk-actions/{action['id']}/confirm", {"total": action["total"], **body}).json()
+
+
+def canceled():
+    return set(Item.objects.filter(state="canceled"))
+
+
+def test_only_the_items_that_matched_when_shown_are_touched(api, queue, driver):
+    add(queue, {"Vendor": "Acme"}, priority=0)
+    gone_on = driver.claim()
+    matching, _ = add(queue, {"Vendor": "Acme"}), add(queue, {"Vendor": "Globex"})
+    changed = add(queue, {"Vendor": "Acme"}, priority=0)
+    add(QueueFactory(folder=FolderFactory(path="Other"), trigger=None), {"Vendor": "Acme"})
+    action = start(api, filter={"search": "Vendor:Acme"})
+    assert (action["status"], action["total"], action["leftOut"]) == ("unconfirmed", 2, {"They are active": 1})
+    assert not canceled()
+
+    driver.complete(gone_on + driver.claim(1))
+    add(queue, {"Vendor": "Acme"})
+    assert confirm(api, action, total=3)["code"] == "stale_version"
+    ended = confirm(api, action)
+    assert (ended["status"], ended["done"], ended["skippedKeys"]) == ("done", 1, [changed.key])
+    assert canceled() == {matching}
+    assert confirm(api, action) == ended
+
+
+def test_a_needed_child_is_skipped_unless_its_dependents_go_too(api, queue):
+    child, loose = add(queue), add(queue)
+    parent = add(queue, children=[child])
+    action = start(api, keys=[child.key, loose.key], confirmed=True)
+    assert (action["skipped"], canceled()) == ({"Other items depend on them": 1}, {loose})
+    start(api, keys=[child.key], parameters={"withDependents": True}, confirmed=True)
+    assert canceled() == {loose, child, parent}
+
+
+def test_a_priority_change_needs_its_priority(api, queue):
+    item = add(queue)
+    action = start(api, "priority", keys=[item.key])
+    assert confirm(api, action)["code"] == "invalid"
+    assert confirm(api, action, parameters={"priority": "High"})["done"] == 1
+    assert fresh(queue).n_prioritized == 1
+    assert b"High" not in bytes(BulkAction.objects.get().stored_parameters)
+
+
+def test_upkeep_finishes_a_long_action_and_a_repeated_step_does_nothing(api, queue, in_the_background):
+    add_many(queue, 7)
+    action = start(api, filter={"queue": "invoices"}, confirmed=True)
+    assert action["status"] == "selecting"
+    outdated = BulkAction.objects.get()
+    running.advance(fresh(outdated), 0)
+    running.advance(outdated, 0)
+    while bulk_actions.advance_bulk_actions():
+        pass
+    ended = api.get(f"/bulk-actions/{action['id']}").json()
+    assert (ended["status"], ended["total"], ended["done"], len(canceled())) == ("done", 7, 7, 7)
+    assert JournalEntry.objects.filter(action="item.deleted").count() == 7
+
+
+def test_a_role_that_is_taken_away_stops_the_next_step(api, queue, in_the_background):
+    action = start(api, keys=[item.key for item in add_many(queue, 5)], confirmed=True)
+    Membership.objects.update(role="viewer")
+    bulk_actions.advance_bulk_actions()
+    ended = api.get(f"/bulk-actions/{action['id']}").json()
+    assert (ended["done"], ended["skipped"]) == (2, {selection.NO_ROLE: 3})
+
+
+def test_a_stopped_action_goes_no_further(api, queue, in_the_background):
+    action = start(api, keys=[item.key for item in add_many(queue, 5)], confirmed=True)
+    assert api.post(f"/bulk-actions/{action['id']}/stop").json()["status"] == "stopped"
+    bulk_actions.advance_bulk_actions()
+    assert (len(canceled()), BulkChunk.objects.count()) == (2, 0)
+
+
+def test_a_reviewer_deletes_failed_items_only_and_others_nothing(api, api_as, queue, driver):
+    failed = add(queue)
+    driver.fail_all()
+    waiting = add(queue)
+    assert start(api_as("viewer"), filter={})["code"] == "forbidden"
+    assert start(api_as("manager", "Other"), keys=[failed.key])["code"] == "not_found"
+    reviewer = api_as("reviewer")
+    assert start(reviewer, keys=[waiting.key])["code"] == "forbidden"
+    action = start(reviewer, filter={})
+    assert confirm(api, action)["code"] == "not_found"
+    assert (confirm(reviewer, action)["done"], canceled()) == (1, {failed})
