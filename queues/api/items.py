@@ -90,9 +90,13 @@ def edit_item(request: ApiRequest, key: str, body: Body[ItemEdit]) -> ItemShape:
 
 @router.delete("/items/{key}", response=ItemShape)
 def delete_item(
-    request: ApiRequest, key: str, with_dependents: Annotated[bool, Query(alias="withDependents")] = False  # type: ignore[type-arg]
+    request: ApiRequest,
+    key: str,
+    with_dependents: Annotated[bool, Query(alias="withDependents")] = False,  # type: ignore[type-arg]
 ) -> ItemShape:
-    return item_shape(request.actor, operations.delete_item(request.actor, key, with_dependents=with_dependents))
+    return item_shape(
+        request.actor, operations.delete_item(request.actor, key, with_dependents=with_dependents)
+    )
 
 
 @router.get("/items/{key}/dependents", response=DependentsShape)

@@ -258,6 +258,78 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="BulkAction",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("uuid", models.UUIDField(default=uuid.uuid4, editable=False, unique=True)),
+                ("kind", models.CharField(max_length=32)),
+                ("actor", models.CharField(max_length=150)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("selecting", "Selecting"),
+                            ("unconfirmed", "Unconfirmed"),
+                            ("running", "Running"),
+                            ("done", "Done"),
+                            ("stopped", "Stopped"),
+                            ("failed", "Failed"),
+                        ],
+                        default="selecting",
+                        max_length=11,
+                    ),
+                ),
+                ("stored_filter", models.BinaryField(null=True)),
+                ("stored_parameters", models.BinaryField(null=True)),
+                ("cursor", models.BigIntegerField(null=True)),
+                ("queue_ids", models.JSONField(default=list)),
+                ("total", models.BigIntegerField(default=0)),
+                ("by_state", models.JSONField(default=dict)),
+                ("left_out", models.JSONField(default=dict)),
+                ("skipped", models.JSONField(default=dict)),
+                ("skipped_keys", models.JSONField(default=list)),
+                ("done", models.BigIntegerField(default=0)),
+                ("error", models.TextField(blank=True)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("confirmed_at", models.DateTimeField(null=True)),
+                ("ended_at", models.DateTimeField(null=True)),
+                (
+                    "user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="BulkChunk",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("seen", models.JSONField()),
+                (
+                    "action",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="chunks",
+                        to="queues.bulkaction",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="DeliveryTry",
             fields=[
                 (
@@ -416,6 +488,37 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="Dependency",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("met", models.BooleanField()),
+                (
+                    "child",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="parent_links",
+                        to="queues.item",
+                    ),
+                ),
+                (
+                    "parent",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="child_links",
+                        to="queues.item",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Comment",
             fields=[
                 (
@@ -502,6 +605,49 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Membership",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "role",
+                    models.CharField(
+                        choices=[
+                            ("viewer", "Viewer"),
+                            ("reviewer", "Reviewer"),
+                            ("operator", "Operator"),
+                            ("manager", "Manager"),
+                            ("performer", "Performer"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                (
+                    "folder",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="memberships",
+                        to="queues.folder",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="memberships",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "role",
+            },
         ),
         migrations.CreateModel(
             name="ProgressNote",
@@ -652,6 +798,55 @@ class Migration(migrations.Migration):
                     models.ManyToManyField(blank=True, related_name="shared_queues", to="queues.folder"),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="JournalEntry",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("actor", models.CharField(max_length=150)),
+                ("action", models.CharField(max_length=64)),
+                ("subject", models.CharField(max_length=255)),
+                ("item_id", models.BigIntegerField(db_index=True, null=True)),
+                ("stored_details", models.BinaryField(null=True)),
+                (
+                    "folder",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="queues.folder",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "queue",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="queues.queue",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name_plural": "journal",
+            },
         ),
         migrations.AddField(
             model_name="itemgroup",
@@ -1159,143 +1354,31 @@ class Migration(migrations.Migration):
                 ),
             ],
         ),
-        migrations.CreateModel(
-            name="Dependency",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("met", models.BooleanField()),
-                (
-                    "child",
-                    models.ForeignKey(
-                        db_constraint=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="parent_links",
-                        to="queues.item",
-                    ),
-                ),
-                (
-                    "parent",
-                    models.ForeignKey(
-                        db_constraint=False,
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="child_links",
-                        to="queues.item",
-                    ),
-                ),
-            ],
-            options={
-                "indexes": [
-                    models.Index(
-                        condition=models.Q(("met", False)), fields=["parent"], name="dependency_unmet"
-                    )
-                ],
-                "constraints": [models.UniqueConstraint(fields=("parent", "child"), name="dependency_once")],
-            },
+        migrations.AddIndex(
+            model_name="bulkaction",
+            index=models.Index(fields=["status", "created_at"], name="bulk_action_by_status"),
         ),
-        migrations.CreateModel(
-            name="Membership",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "role",
-                    models.CharField(
-                        choices=[
-                            ("viewer", "Viewer"),
-                            ("reviewer", "Reviewer"),
-                            ("operator", "Operator"),
-                            ("manager", "Manager"),
-                            ("performer", "Performer"),
-                        ],
-                        max_length=16,
-                    ),
-                ),
-                (
-                    "folder",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="memberships",
-                        to="queues.folder",
-                    ),
-                ),
-                (
-                    "user",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="memberships",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-            options={
-                "verbose_name": "role",
-                "constraints": [
-                    models.UniqueConstraint(fields=("user", "folder", "role"), name="membership_once")
-                ],
-            },
+        migrations.AddIndex(
+            model_name="dependency",
+            index=models.Index(
+                condition=models.Q(("met", False)), fields=["parent"], name="dependency_unmet"
+            ),
         ),
-        migrations.CreateModel(
-            name="JournalEntry",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("actor", models.CharField(max_length=150)),
-                ("action", models.CharField(max_length=64)),
-                ("subject", models.CharField(max_length=255)),
-                ("item_id", models.BigIntegerField(db_index=True, null=True)),
-                ("stored_details", models.BinaryField(null=True)),
-                (
-                    "folder",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to="queues.folder",
-                    ),
-                ),
-                (
-                    "user",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "queue",
-                    models.ForeignKey(
-                        db_index=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to="queues.queue",
-                    ),
-                ),
-            ],
-            options={
-                "verbose_name_plural": "journal",
-                "indexes": [
-                    models.Index(fields=["queue", "id"], name="journal_by_queue"),
-                    models.Index(fields=["folder", "id"], name="journal_by_folder"),
-                ],
-            },
+        migrations.AddConstraint(
+            model_name="dependency",
+            constraint=models.UniqueConstraint(fields=("parent", "child"), name="dependency_once"),
+        ),
+        migrations.AddConstraint(
+            model_name="membership",
+            constraint=models.UniqueConstraint(fields=("user", "folder", "role"), name="membership_once"),
+        ),
+        migrations.AddIndex(
+            model_name="journalentry",
+            index=models.Index(fields=["queue", "id"], name="journal_by_queue"),
+        ),
+        migrations.AddIndex(
+            model_name="journalentry",
+            index=models.Index(fields=["folder", "id"], name="journal_by_folder"),
         ),
         migrations.AddIndex(
             model_name="itemgroup",

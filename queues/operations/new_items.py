@@ -74,7 +74,9 @@ class NewItems:
             try:
                 # A shared queue's own trigger may live in a folder that the caller can't see.
                 is_own = own is not None and name == own.public_id
-                found = own if own and is_own else scope.usable_trigger(self.actor, name, self.queue.folder_id)
+                found = (
+                    own if own and is_own else scope.usable_trigger(self.actor, name, self.queue.folder_id)
+                )
                 self._triggers[name] = found.pk
             except QueueControlError as error:
                 self._triggers[name] = error

@@ -38,7 +38,13 @@ def _rows(matches: Matches) -> Iterator[list[spreadsheet.Cell]]:
 
 
 def _row(item: Item) -> list[spreadsheet.Cell]:
-    times: list[datetime | None] = [item.created_at, item.defer_at, item.due_at, item.started_at, item.ended_at]
+    times: list[datetime | None] = [
+        item.created_at,
+        item.defer_at,
+        item.due_at,
+        item.started_at,
+        item.ended_at,
+    ]
     return [
         item.key,
         item.reference,

@@ -132,7 +132,9 @@ class Matches:
         if self.by.failure_kind or self.by.cause is not None or self._only_open_reviews:
             return [Part("failed")] if "failed" in names else []
         cards = {"prioritized": True, "waiting": False}
-        highs = {high for name, high in cards.items() if "ready" in states or (name in names and not queue.holds)}
+        highs = {
+            high for name, high in cards.items() if "ready" in states or (name in names and not queue.holds)
+        }
         if self.by.priority:
             highs &= {self.by.priority == "High"}
         ready = [Part("ready")] if len(highs) == 2 else [Part("ready", high) for high in highs]

@@ -131,7 +131,11 @@ def added_shape(actor: Actor, item: Item, created: bool) -> ItemShape:
 
 
 def list_items(
-    actor: Actor, query: ItemQuery, *, seconds: float | None = SCAN_SECONDS, payloads: Sequence[str] = PAYLOADS
+    actor: Actor,
+    query: ItemQuery,
+    *,
+    seconds: float | None = SCAN_SECONDS,
+    payloads: Sequence[str] = PAYLOADS,
 ) -> ItemPage:
     """With an offset, or with `seconds=None`, the page is filled however long that takes."""
     matches, started = Matches(actor, query), time.monotonic()

@@ -40,7 +40,11 @@ def test_only_the_items_that_matched_when_shown_are_touched(api, queue, driver):
     changed = add(queue, {"Vendor": "Acme"}, priority=0)
     add(QueueFactory(folder=FolderFactory(path="Other"), trigger=None), {"Vendor": "Acme"})
     action = start(api, filter={"search": "Vendor:Acme"})
-    assert (action["status"], action["total"], action["leftOut"]) == ("unconfirmed", 2, {"They are active": 1})
+    assert (action["status"], action["total"], action["leftOut"]) == (
+        "unconfirmed",
+        2,
+        {"They are active": 1},
+    )
     assert not canceled()
 
     driver.complete(gone_on + driver.claim(1))

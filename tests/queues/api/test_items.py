@@ -43,7 +43,10 @@ def test_the_commit_type_decides_what_survives_a_bad_item(api, queue, commit_typ
 
 def test_the_largest_bulk_add_takes_a_fixed_number_of_queries(api, queue, django_assert_max_num_queries):
     child = add(queue)
-    items = [{"content": {"n": n}, "triggerId": queue.trigger.name, "dependsOn": [child.key]} for n in range(15_000)]
+    items = [
+        {"content": {"n": n}, "triggerId": queue.trigger.name, "dependsOn": [child.key]}
+        for n in range(15_000)
+    ]
     with django_assert_max_num_queries(60):
         assert len(api.post(f"{ITEMS}/bulk", {"items": items}).json()["keys"]) == 15_000
     assert "15,000" in api.post(f"{ITEMS}/bulk", {"items": [*items, {}]}).json()["message"]
@@ -111,7 +114,9 @@ def test_an_edit_changes_what_is_given_and_the_journal_keeps_both_values(api, qu
         "before": {"content": {"a": 1}, "priority": "Normal"},
         "after": {"content": {"a": True}, "priority": "Low"},
     }
-    assert api.patch(f"/items/{item.key}", {"version": 1, "priority": "High"}).json()["code"] == "stale_version"
+    assert (
+        api.patch(f"/items/{item.key}", {"version": 1, "priority": "High"}).json()["code"] == "stale_version"
+    )
 
 
 def test_a_running_item_is_neither_edited_nor_deleted(api, queue, driver):
@@ -139,7 +144,9 @@ def test_a_child_is_deleted_only_with_its_dependents(api, queue):
         (["manager", "Other"], 404, 404, 404, 404),
     ],
 )
-def test_each_role_does_only_its_part(api_as, queue, driver, who, read, create, change_waiting, change_failed):
+def test_each_role_does_only_its_part(
+    api_as, queue, driver, who, read, create, change_waiting, change_failed
+):
     failed = add(queue)
     driver.fail_all()
     waiting, api = add(queue), api_as(*who)
