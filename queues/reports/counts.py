@@ -2,9 +2,7 @@
 
 from django.db.models import Q
 
-from queues.access import scope
-from queues.access.actor import Actor
-from queues.models import Priority, Queue, Role, State
+from queues.models import Priority, Queue, State
 from queues.reports.shape import Shape
 
 QUEUE_IS_HELD = (
@@ -62,7 +60,3 @@ def card_counts(queue: Queue) -> CardCounts:
         waiting_children=queue.n_blocked,
         paused=queue.n_held + (queue.n_ready if held else 0),
     )
-
-
-def read_counts(actor: Actor, id_or_code: str) -> CardCounts:
-    return card_counts(scope.find_queue(actor, id_or_code, Role.VIEWER))

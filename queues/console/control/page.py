@@ -1,0 +1,107 @@
+"""Queue Control as it is read: the page, its live part and its picker."""
+
+from collections import Counter
+from typing import Any
+
+from django.db.models import QuerySet
+from django.db.models.functions import Lower
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils.http import urlencode
+from django.views.decorators.http import require_safe
+
+from queues.access import scope
+from queues.access.actor import Actor
+from queues.access.requests import ConsoleRequest
+from queues.console.charts import Chart, Series
+from queues.console.control.forms import POLICY_FORMS, PromoteForm
+from queues.engine import clock
+from queues.inputs.base import parse
+from queues.inputs.paging import Paging
+from queues.models import Queue, Role
+from queues.models.fields import EPOCH
+from queues.reports import activity, policies
+from queues.reports.control import explain_queue, viewed_queue
+from queues.reports.counts import card_counts
+from queues.reports.failures import needing_review
+from queues.reports.holds import breaker_failure
+
+MINUTES_SHOWN = 30
+EVENTS_SHOWN = 10
+
+
+@require_safe
+def show(request: ConsoleRequest) -> HttpResponse:
+    actor = request.actor
+    code = request.GET.get("queue") or _by_name(actor).values_list("code", flat=True).first()
+    if not code:
+        return render(request, "queue_control/no_queues.html", {"may_create": _may_create(actor)})
+    queue = viewed_queue(actor, code)
+    cursors = {name: request.GET[name] for name in ("minutes", "events") if request.GET.get(name)}
+    context = {
+        **queue_context(actor, queue),
+        **_minutes(queue, cursors.get("minutes")),
+        "address": f"{request.path}?{urlencode({'queue': queue.code, **cursors})}",
+        "cursors": cursors,
+        "counts": card_counts(queue),
+        "to_review": needing_review(actor, queue) if queue.n_failed else 0,
+        "explained": explain_queue(actor, queue),
+        "breaker_failure": breaker_failure(queue),
+        "limits": policies.limits(queue),
+        "events": activity.list_events(
+            queue, parse(Paging, {"limit": EVENTS_SHOWN, "cursor": cursors.get("events")})
+        ),
+        "event_count": activity.event_count(queue),
+        "promote_form": PromoteForm(),
+        "forms": {form.policy.name.lower(): form(queue) for form in POLICY_FORMS.values()},
+    }
+    if request.htmx.target == "control":
+        return render(request, "queue_control/_refresh.html", context)
+    return render(request, "queue_control/page.html", {**context, "choices": _choices(actor)})
+
+
+@require_safe
+def picker(request: ConsoleRequest, code: str) -> HttpResponse:
+    context = {"queue": viewed_queue(request.actor, code), "choices": _choices(request.actor)}
+    return render(request, "queue_control/_picker.html", context)
+
+
+def queue_context(actor: Actor, queue: Queue) -> dict[str, Any]:
+    return {
+        "queue": queue,
+        "base": f"/queue-control/{queue.code}",
+        "may_act": scope.has_role(actor, queue, Role.OPERATOR),
+    }
+
+
+def _may_create(actor: Actor) -> bool:
+    return scope.folders(actor, Role.MANAGER).exists()
+
+
+def _by_name(actor: Actor) -> QuerySet[Queue]:
+    return scope.queues(actor, Role.VIEWER).order_by(Lower("name"), "id")
+
+
+def _choices(actor: Actor) -> list[tuple[str, str]]:
+    """Codes and labels. A name that two folders use is told apart by the code."""
+    rows = list(_by_name(actor).values_list("code", "name"))
+    uses = Counter(name for _, name in rows)
+    return [(code, name if uses[name] == 1 else f"{name} ({code})") for code, name in rows]
+
+
+def _minutes(queue: Queue, cursor: str | None) -> dict[str, Any]:
+    """Half an hour: the last, or on older pages the one that ends with the next busy minute."""
+    page = activity.list_minutes(queue, parse(Paging, {"limit": MINUTES_SHOWN, "cursor": cursor}))
+    last = activity.minute_number(page.items[0].start if cursor and page.items else clock.now())
+    first = last - MINUTES_SHOWN + 1
+    times = [EPOCH + activity.MINUTE * number for number in range(first, last + 1)]
+    shown = {row.start: row for row in page.items if row.start >= times[0]}
+    series = [
+        Series(name.capitalize(), name, [getattr(shown.get(time), name, 0) for time in times])
+        for name in ("completed", "failed")
+    ]
+    return {
+        "minutes": list(shown.values()),
+        "minutes_chart": Chart(title="Completed and failed items", times=times, series=series),
+        "older_minutes": first if page.next or len(shown) < len(page.items) else None,
+    }
