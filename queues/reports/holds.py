@@ -9,6 +9,7 @@ from queues.access.actor import Actor
 from queues.errors import KeyMissing
 from queues.models import Attempt, Hold, Item, Queue, Role
 from queues.reports.reasons import Why, clock_time, time_until
+from queues.reports.schedule import next_change
 
 
 def explain_holds(queue: Queue, now: datetime, actor: Actor | None = None) -> Iterator[Why]:
@@ -27,7 +28,8 @@ def explain_holds(queue: Queue, now: datetime, actor: Actor | None = None) -> It
         )
         yield Why(cause=Hold.BREAKER, message=message, tone="error", href=settings, link="Breaker settings")
     if queue.schedule_hold:
-        message = "Outside its schedule."
+        opens_at = next_change(queue, now)
+        message = f"Outside its schedule{f' until {clock_time(opens_at, now)}' if opens_at else ''}."
         yield Why(cause=Hold.SCHEDULE, message=message, href=settings, link="Schedule")
     if queue.parent_hold:
         parent = actor and scope.queues(actor, Role.VIEWER).filter(children=queue).first()

@@ -114,7 +114,7 @@ def clear_policy(request: ConsoleRequest, code: str, slug: str) -> HttpResponse:
         raise Http404
     queue, kind, clear = viewed_queue(request.actor, code), POLICY_FORMS[slug], CLEARED_BY[slug]
     seen = {"seen": kind.policy.tag(queue)}
-    context = {"slug": slug, "limits": limits(queue)}
+    context: dict[str, Any] = {"slug": slug, "limits": limits(queue)}
     if request.method == "GET":
         return _reply(request, queue, "clear", form=ClearForm(initial=seen), **context)
     form = ClearForm(request.POST)
@@ -140,7 +140,8 @@ def resolve_key(request: ConsoleRequest, code: str) -> HttpResponse:
 def release_key(request: ConsoleRequest, code: str) -> HttpResponse:
     def act() -> str:
         release = parse(ReleaseInput, filled({name: request.POST.get(name) for name in ("key", "item_key")}))
-        return f"Released the key from {counted(control.release_dedup_key(request.actor, code, release), 'item')}"
+        count = control.release_dedup_key(request.actor, code, release)
+        return f"Released the key from {counted(count, 'item')}"
 
     return _one_click(request, code, "", act)
 
