@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from queues.engine import clock, locked
+from queues.engine import clock
 from queues.models import Item, JournalEntry, Priority
 from queues.reports.counts import CARDS, card_filter
 from tests.driver import add, add_many, fresh
@@ -106,13 +106,17 @@ def test_trimming_spares_later_events_and_the_journal(api, queue):
     api.post(f"{Q}/pause")
     api.post(f"{Q}/resume")
     seen = api.get(f"{Q}/events?limit=1").json()
-    assert [event["kind"] for event in api.get(f"{Q}/events?cursor={seen['next']}").json()["items"]] == ["paused"]
+    assert [event["kind"] for event in api.get(f"{Q}/events?cursor={seen['next']}").json()["items"]] == [
+        "paused"
+    ]
     item = add(queue)
 
     trimmed = api.post(f"{Q}/events/trim", {"keep": 0, "through": seen["items"][0]["number"]})
 
     assert trimmed.json() == {"count": 2}
-    assert [(e["kind"], e["itemKey"]) for e in api.get(f"{Q}/events").json()["items"]] == [("added", item.key)]
+    assert [(e["kind"], e["itemKey"]) for e in api.get(f"{Q}/events").json()["items"]] == [
+        ("added", item.key)
+    ]
     actions = set(JournalEntry.objects.values_list("action", flat=True))
     assert actions >= {"queue.paused", "queue.resumed", "queue.events_trimmed"}
 

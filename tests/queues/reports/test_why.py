@@ -148,7 +148,9 @@ def test_a_parent_names_the_failure_below_it_unless_that_is_hidden(queue, secret
     failed, hidden = add(queue, reference="scan"), add(secret, reference="salaries")
     driver.fail_all()
     parent = add(queue, children=[add(queue), failed])
-    assert str(why_item(viewer, parent)) == "Waiting on its child “scan”, which has failed, and on 1 other item."
+    assert (
+        str(why_item(viewer, parent)) == "Waiting on its child “scan”, which has failed, and on 1 other item."
+    )
     assert why_item(viewer, add(queue, children=[parent])).href == f"/items/{failed.key}"
     doomed = add(queue, children=[failed], on_child_failure="fail")
     assert str(why_item(viewer, doomed)) == "Failed because of its child “scan”, which has failed."

@@ -42,7 +42,9 @@ def test_a_chain_of_ten_thousand_shows_its_far_end(queue, viewer, django_assert_
         entry = (new_item(queue, child_ids=[first.pk]), "blocked", ledger.now)
         ids = [first.pk, *(key.item_id for key in insert_items(ledger, queue, [entry] * 9999))]
     links = zip(ids, ids[1:], strict=False)  # noqa: RUF007
-    Dependency.objects.bulk_create(Dependency(child_id=child, parent_id=parent, met=False) for child, parent in links)
+    Dependency.objects.bulk_create(
+        Dependency(child_id=child, parent_id=parent, met=False) for child, parent in links
+    )
     last = Item.objects.get(pk=ids[-1])
 
     with django_assert_max_num_queries(15):
@@ -63,7 +65,9 @@ def test_children_stand_left_of_their_parents_and_no_boxes_overlap(queue, viewer
     for centre in (item, base, middle[0], above):
         graph = draw(flow_of(viewer, fresh(centre)))
         assert all(line.child.x + WIDTH < line.parent.x for line in graph.lines)
-        assert all(0 < box.x < graph.width - WIDTH and 0 < box.y < graph.height - HEIGHT for box in graph.boxes)
+        assert all(
+            0 < box.x < graph.width - WIDTH and 0 < box.y < graph.height - HEIGHT for box in graph.boxes
+        )
         assert all(a.x != b.x or abs(a.y - b.y) > HEIGHT for a, b in combinations(graph.boxes, 2))
 
 
