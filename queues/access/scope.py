@@ -33,8 +33,8 @@ def queues(actor: Actor, *roles: Role) -> QuerySet[Queue]:
 
 
 def triggers(actor: Actor, *roles: Role) -> QuerySet[Trigger]:
-    everything = Trigger.objects.all()
-    return everything if actor.is_superuser else everything.filter(folder_id__in=actor.folder_ids(*roles))
+    living = Trigger.objects.filter(deleted_at=None)
+    return living if actor.is_superuser else living.filter(folder_id__in=actor.folder_ids(*roles))
 
 
 def has_role(actor: Actor, queue: Queue, *roles: Role) -> bool:

@@ -10,6 +10,7 @@ from queues.engine.add import open_queue
 from queues.engine.ledger import Ledger
 from queues.errors import Duplicate, Invalid, WrongState
 from queues.models import Attempt, Dependency, Item, ItemGroup, JournalEntry, ProgressNote, Queue, State
+from queues.models.discussion import Attachment, Comment
 from queues.models.fields import NEVER
 from queues.models.item import PAYLOADS, UNFINISHED
 
@@ -115,6 +116,7 @@ def _seal(item_ids: Sequence[int]) -> None:
         (Attempt.objects.filter(item_id__among=item_ids), ("stored_error",)),
         (ProgressNote.objects.filter(item_id__among=item_ids), ("stored_message",)),
         (JournalEntry.objects.filter(item_id__among=item_ids), ("stored_details",)),
+        (Comment.objects.filter(item_id__among=item_ids), ("stored_text",)),
     ):
         loaded = list(rows.only(*columns))
         for row in loaded:
@@ -122,3 +124,5 @@ def _seal(item_ids: Sequence[int]) -> None:
                 if (stored := getattr(row, column)) is not None:
                     setattr(row, column, codec.seal(codec.unseal(stored), encrypted=True))
         sql.update_models(loaded, columns)
+    for attachment in Attachment.objects.filter(item_id__among=item_ids, sealed=False):
+        attachment.reseal()

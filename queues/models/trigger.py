@@ -29,11 +29,15 @@ class Trigger(models.Model):
     exempt = models.BooleanField(default=False, help_text="A superuser saved the URL, so it may be private.")
     version = models.PositiveIntegerField(default=1, help_text="Workers reload a trigger when this moves.")
     created_at = models.DateTimeField(default=timezone.now)
+    # A deleted trigger keeps its row, since finished items and batches still name it.
+    deleted_at = models.DateTimeField(null=True, editable=False)
 
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["folder", "name"], condition=models.Q(kind="http"), name="trigger_name_in_folder"
+                fields=["folder", "name"],
+                condition=models.Q(kind="http", deleted_at=None),
+                name="trigger_name_in_folder",
             ),
             models.UniqueConstraint(fields=["name"], condition=~models.Q(kind="http"), name="declared_once"),
         ]

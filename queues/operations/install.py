@@ -44,6 +44,7 @@ def register_declared_triggers() -> None:
             "description": code.description,
             "timeout_ms": round(code.timeout * 1000),
             "repeatable": code.repeatable,
+            "deleted_at": None,
         }
         Trigger.objects.exclude(kind=TriggerKind.HTTP).update_or_create(
             name=name, defaults=facts, create_defaults={**facts, "folder": _shared()}

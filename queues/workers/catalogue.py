@@ -52,7 +52,7 @@ class Catalogue:
         return self._ready[trigger_id]
 
     def _prepare(self, row: Trigger | None) -> Runnable:
-        if row is None:
+        if row is None or row.deleted_at:
             return _failing("The item's trigger has been deleted.")
         if row.kind == TriggerKind.HTTP:
             http = HttpTrigger(row.url, row.method, row.headers, row.body, self._client_for(row.exempt))
