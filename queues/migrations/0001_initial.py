@@ -1214,6 +1214,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("deleted_at", models.DateTimeField(editable=False, null=True)),
                 (
                     "folder",
                     models.ForeignKey(
@@ -1443,7 +1444,9 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="trigger",
             constraint=models.UniqueConstraint(
-                condition=models.Q(("kind", "http")), fields=("folder", "name"), name="trigger_name_in_folder"
+                condition=models.Q(("deleted_at", None), ("kind", "http")),
+                fields=("folder", "name"),
+                name="trigger_name_in_folder",
             ),
         ),
         migrations.AddConstraint(
