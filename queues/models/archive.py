@@ -84,6 +84,8 @@ class Sweep(models.Model):
     # The last whole pass, and how many items it skipped for each reason.
     ended_at = InstantField(null=True)
     skipped = models.JSONField(default=dict)
+    # Why the last step failed, if it did.
+    error = models.TextField(default="")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["queue", "rule"], name="sweep_once")]

@@ -64,8 +64,9 @@ class PassShape(Shape):
     """A rule's last pass over a queue. `skipped` counts the items that were due, by what kept them."""
 
     rule: Rule
-    ended: datetime
+    ended: datetime | None
     skipped: dict[str, int]
+    error: str | None
 
 
 def list_archives(actor: Actor, queue: Queue | None, paging: Paging) -> Page[Archive]:
@@ -94,9 +95,11 @@ def contents(archive: Archive) -> Iterator[bytes]:
 def last_passes(actor: Actor, queue: Queue) -> list[PassShape]:
     scope.require_role(actor, queue, Role.VIEWER)
     return [
-        PassShape(rule=Rule(sweep.rule), ended=sweep.ended_at, skipped=sweep.skipped)
+        PassShape(
+            rule=Rule(sweep.rule), ended=sweep.ended_at, skipped=sweep.skipped, error=sweep.error or None
+        )
         for sweep in queue.sweeps.order_by("id")
-        if sweep.ended_at
+        if sweep.ended_at or sweep.error
     ]
 
 
