@@ -1164,6 +1164,7 @@ class Migration(migrations.Migration):
                 ),
                 ("ended_at", queues.models.fields.InstantField(null=True)),
                 ("skipped", models.JSONField(default=dict)),
+                ("error", models.TextField(default="")),
                 (
                     "queue",
                     models.ForeignKey(
