@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 STALL = {"enabled": True, "stallInterval": 45_000, "maxStalls": 4, "gracePeriod": 5000}
 
 
-def test_limits_are_replaced_read_back_and_cleared_by_name_through_polls(site, page, screenshot):
+def test_limits_are_replaced_read_back_and_cleared_by_name_through_polls(site, page, tmp_path, screenshot):
     site.open()
     page.get_by_label("Limit", exact=True).fill("1")
     page.get_by_label("Window (ms)").fill("3600000")
@@ -15,8 +15,7 @@ def test_limits_are_replaced_read_back_and_cleared_by_name_through_polls(site, p
     page.get_by_label("Maximum in flight").fill("1")
     site.button("Replace concurrency policy").click()
     expect(page.locator("#stored-concurrency")).to_have_text("1")
-    site.add(2)
-    site.api.post(f"{site.path}/claim", {})
+    site.add(2, triggerId="wait-for-file", content={"path": str(tmp_path / "go")})
     site.button("Refresh").click()
     expect(page.locator("#saturation")).to_have_text("Saturated")
     expect(page.locator("#next-start")).to_contain_text("In ")
@@ -44,6 +43,7 @@ def test_limits_are_replaced_read_back_and_cleared_by_name_through_polls(site, p
     name.fill(site.name)
     name.press("Enter")
     expect(page.locator("#stored-concurrency")).to_have_text("None")
+    (tmp_path / "go").touch()
 
 
 def test_bad_numbers_are_not_sent_and_a_dlq_save_carries_no_retention(site, page):
