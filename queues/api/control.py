@@ -12,12 +12,11 @@ from queues.reports.control import (
     CountShape,
     ItemWhyShape,
     QueueWhyShape,
-    StatusShape,
     explain_queue,
-    status_of,
     viewed_queue,
 )
 from queues.reports.counts import CardCounts, card_counts
+from queues.reports.queues import QueueShape, shape_queue
 from queues.reports.shape import Listing
 from queues.reports.why import why_item
 
@@ -35,14 +34,14 @@ def explain_a_queue(request: ApiRequest, q: str) -> QueueWhyShape:
     return explain_queue(request.actor, viewed_queue(request.actor, q))
 
 
-@router.post("/queues/{q}/pause", response=StatusShape)
-def pause_queue(request: ApiRequest, q: str, body: PauseInput = PauseInput()) -> StatusShape:  # noqa: B008
-    return status_of(control.pause_queue(request.actor, q, body))
+@router.post("/queues/{q}/pause", response=QueueShape)
+def pause_queue(request: ApiRequest, q: str, body: PauseInput = PauseInput()) -> QueueShape:  # noqa: B008
+    return shape_queue(request.actor, control.pause_queue(request.actor, q, body))
 
 
-@router.post("/queues/{q}/resume", response=StatusShape)
-def resume_queue(request: ApiRequest, q: str) -> StatusShape:
-    return status_of(control.resume_queue(request.actor, q))
+@router.post("/queues/{q}/resume", response=QueueShape)
+def resume_queue(request: ApiRequest, q: str) -> QueueShape:
+    return shape_queue(request.actor, control.resume_queue(request.actor, q))
 
 
 @router.post("/queues/{q}/promote-jobs", response=CountShape)

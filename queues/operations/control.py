@@ -29,7 +29,7 @@ def pause_queue(actor: Actor, id_or_code: str | UUID, pause: PauseInput | None =
     reason = (pause and pause.reason) or ""
     with operating(actor, id_or_code, descendants=True) as (ledger, queue):
         if holds.pause(ledger, queue, actor.name, reason):
-            journal.record(actor, "queue.paused", queue, **({"reason": reason} if reason else {}))  # type: ignore[arg-type]
+            journal.record(actor, "queue.paused", queue, reason=reason or None)
     return queue
 
 

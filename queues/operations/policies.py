@@ -11,6 +11,7 @@ from queues.inputs.control import ConcurrencyInput, DlqConfigInput, RateLimitInp
 from queues.models import Queue
 from queues.operations import journal
 from queues.operations.control import operating
+from queues.operations.queues import save_change
 from queues.reports.policies import Policy
 
 
@@ -73,15 +74,12 @@ def _replacing(
 ) -> Iterator[tuple[Queue, datetime]]:
     with operating(actor, id_or_code) as (ledger, queue):
         if seen is not None and seen != policy.tag(queue):
-            raise StaleVersion("This policy has changed since you read it. Check it, then try again.")
+            raise StaleVersion("This policy has changed since you read it. Nothing was saved.")
         before = policy.stored(queue)
         yield queue, ledger.now
         if (after := policy.stored(queue)) != before:
-            queue.version += 1
-            queue.modified_at, queue.modifier = ledger.now, actor.name
-            queue.save()
             action = f"queue.{policy.name.lower()}_changed"
-            journal.record(actor, action, queue, **journal.changes(before, after))  # type: ignore[arg-type]
+            save_change(actor, ledger, queue, action, **journal.changes(before, after))
 
 
 def _confirm(queue: Queue, typed_name: str | None) -> None:

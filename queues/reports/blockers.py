@@ -42,8 +42,8 @@ def find_blocker(item: Item, queue_ids: Collection[int]) -> Blocker | None:
             UNION SELECT c.id, down.id, c.state,
                 (c.state = 'blocked' OR c.state = 'failed' AND c.failure_kind = 'dependency') IS TRUE
             FROM down CROSS JOIN {flows.DEPENDENCY} d CROSS JOIN {sql.ITEM} c
-            WHERE down.waits AND d.parent_id = down.id AND c.id = d.child_id
-                AND (NOT d.met AND {sql.among("c.queue_id")}) IS TRUE
+            WHERE down.waits AND d.parent_id = down.id AND NOT d.met AND c.id = d.child_id
+                AND ({sql.among("c.queue_id")}) IS TRUE
         ) SELECT id, parent_id, state, waits FROM down LIMIT {SEARCHED_LINKS}""",
         [item.pk, sql.listed(list(queue_ids))],
     )

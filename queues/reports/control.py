@@ -1,4 +1,4 @@
-"""The way in to the reports on one queue, which take it once it is found, and its status in brief."""
+"""Reports on one queue take it as `viewed_queue` finds it, which is where the role is checked."""
 
 from queues.access import scope
 from queues.access.actor import Actor
@@ -8,11 +8,6 @@ from queues.reports.holds import explain_holds
 from queues.reports.reasons import Why
 from queues.reports.shape import Shape
 from queues.reports.why import why_queue
-
-
-class StatusShape(Shape):
-    status: str
-    holds: list[str]
 
 
 class QueueWhyShape(Shape):
@@ -30,10 +25,6 @@ class CountShape(Shape):
 
 def viewed_queue(actor: Actor, id_or_code: str) -> Queue:
     return scope.find_queue(actor, id_or_code, Role.VIEWER)
-
-
-def status_of(queue: Queue) -> StatusShape:
-    return StatusShape(status="paused" if queue.holds else "waiting", holds=queue.holds)
 
 
 def explain_queue(actor: Actor, queue: Queue) -> QueueWhyShape:

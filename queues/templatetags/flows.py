@@ -12,6 +12,5 @@ register = template.Library()
 
 @register.inclusion_tag("flows/_graph.html", takes_context=True)
 def flow_graph(context: Context, item: Item) -> dict[str, Any]:
-    """Draws nothing for an item that has no visible parent or child."""
     flow = flow_of(context["request"].actor, item)
     return {"graph": graph.draw(flow) if flow.edges else None, "width": graph.WIDTH, "height": graph.HEIGHT}

@@ -1,8 +1,16 @@
-const showQueue = (shown) => document.querySelectorAll("[data-of-queue]").forEach((part) => (part.hidden = !shown));
+const picker = document.getElementById("picker");
+const CAME_BY_PICKER = "queue-control:picked";
 
-// While the next queue loads, nothing of this one may stand under its name.
-document.getElementById("picker").addEventListener("submit", () => showQueue(false));
+// While the next queue loads, nothing of this one may stand under its name. Replies to removed parts are dropped.
+picker.addEventListener("submit", () => {
+  for (const part of document.querySelectorAll("[data-of-queue]")) part.remove();
+  sessionStorage.setItem(CAME_BY_PICKER, "yes");
+});
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());
+
+// Arrow keys go on through the list.
+if (sessionStorage.getItem(CAME_BY_PICKER)) picker.elements.queue.focus();
+sessionStorage.removeItem(CAME_BY_PICKER);
 
 document.addEventListener("input", ({ target: { form, name, value } }) => {
   form?.querySelector("[data-saved]")?.remove();

@@ -9,8 +9,8 @@ from django.utils.text import Truncator
 
 from queues.reports.flows import FlowShape, FoldShape, NodeShape
 
-WIDTH, HEIGHT = 168, 48
-COLUMN, ROW = WIDTH + 44, HEIGHT + 14
+WIDTH, HEIGHT = 148, 48
+COLUMN, ROW = WIDTH + 34, HEIGHT + 14
 MARGIN = 12
 
 
@@ -27,11 +27,11 @@ class Box:
 
     @property
     def short_title(self) -> str:
-        return Truncator(self.title).chars(19)
+        return Truncator(self.title).chars(18)
 
     @property
     def short_note(self) -> str:
-        return Truncator(self.note).chars(26)
+        return Truncator(self.note).chars(23)
 
 
 @dataclass

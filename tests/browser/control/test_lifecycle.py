@@ -134,6 +134,7 @@ def test_changing_queue_clears_edits_snapshots_and_receipts_at_once(site, new_si
     expect(page.get_by_label("Max stalls")).to_have_value("3")
     expect(page.get_by_label("Max auto-retries")).to_have_value("3")
     expect(page.locator("#dedup-result, #last-action")).to_have_text(["", ""])
+    expect(page.get_by_label("Queue", exact=True)).to_be_focused()
     page.go_back()
     expect(site.count("waiting")).to_have_text("1")
     expect(page.get_by_label("Queue", exact=True)).to_have_value(site.code)

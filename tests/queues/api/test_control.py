@@ -72,10 +72,10 @@ def test_each_count_equals_its_list_whether_or_not_the_queue_is_paused(api, queu
 def test_a_pause_holds_nested_queues_and_is_journaled_once(api, queue, driver):
     add(QueueFactory(parent=queue))
     for _ in range(2):
-        assert api.post(f"{Q}/pause", {"reason": "Audit"}).json() == {"status": "paused", "holds": ["manual"]}
+        assert api.post(f"{Q}/pause", {"reason": "Audit"}).json()["holds"] == ["manual"]
     assert driver.claim() == []
     assert JournalEntry.objects.get(action="queue.paused").details == {"reason": "Audit"}
-    assert api.post(f"{Q}/resume").json() == {"status": "waiting", "holds": []}
+    assert api.post(f"{Q}/resume").json()["status"] == "waiting"
     assert len(driver.claim()) == 1
 
 

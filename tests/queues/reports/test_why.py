@@ -6,6 +6,7 @@ from django.utils import timezone
 from queues.engine import clock, holds, locked
 from queues.inputs.control import PauseInput, RateLimitInput
 from queues.models import Item, Queue, Worker
+from queues.models.schedule import Schedule
 from queues.operations.control import pause_queue
 from queues.operations.policies import set_rate_limit
 from queues.reports.control import explain_queue
@@ -73,6 +74,15 @@ def test_every_hold_is_listed_and_a_hidden_parent_is_not_named(secret, admin, vi
     assert [hold.cause for hold in explained.holds] == ["manual", "schedule", "parent"]
     assert "payroll" not in explained.model_dump_json().lower()
     assert "Payroll" in explain_queue(admin, fresh(queue)).holds[2].message
+
+
+def test_a_schedule_says_when_it_lets_go(queue, viewer):
+    today = clock.now().date()
+    days = [today + timedelta(days=ahead) for ahead in range(3)]
+    Schedule.objects.create(queue=queue, time_zone="UTC", blackout_dates=[str(day) for day in days[:2]])
+    with locked(queue, descendants=True) as ledger:
+        holds.set_schedule_hold(ledger, queue, True)
+    assert why(viewer, add(queue)).startswith(f"Outside its schedule until 00:00 UTC on {days[2]:%b %-d}")
 
 
 def test_the_breaker_shows_the_error_of_a_failed_item_and_of_a_probe(driver, viewer, advance):

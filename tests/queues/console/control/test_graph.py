@@ -74,7 +74,7 @@ def test_children_stand_left_of_their_parents_and_no_boxes_overlap(queue, viewer
 def test_hidden_queues_are_left_out_and_references_stay_text(queue, viewer):
     secret = QueueFactory(name="Payroll", folder=FolderFactory(path="Secret"))
     hidden = add(secret, children=[add(queue, reference="beyond")], reference="salaries")
-    assert html(viewer, add(queue, children=[hidden])) == ""
+    assert "No parent or child to show" in html(viewer, add(queue, children=[hidden]))
 
     item = add(queue, children=[hidden, add(queue, reference="<b>bold</b>")])
     add(secret, children=[item])

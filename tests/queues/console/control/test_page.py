@@ -55,7 +55,7 @@ def test_nothing_is_cleared_or_trimmed_without_its_confirmation(client, queue):
     assertContains(client.get(f"{BASE}/events/trim?keep=0"), "1 of 1")
     Queue.objects.update(concurrency_limit=3)
     stale = client.post(f"{BASE}/policies/concurrency/clear", seen | {"name": "Invoices"})
-    assertContains(stale, "At most 3 may run", status_code=409)
+    assertContains(stale, "The limit is 3 at once", status_code=409)
     assert (fresh(queue).concurrency_limit, queue.events.count()) == (3, 1)
 
 
