@@ -36,14 +36,15 @@ def find_blocker(item: Item, queue_ids: Collection[int]) -> Blocker | None:
     """The nearest failure, or else the nearest unfinished item, reached through these queues only."""
     if not waits_for_children(item):
         return None
+    # IS TRUE keeps the planner off the partial index, which it may scan whole at each step of a chain.
     rows = sql.run(
         f"""WITH RECURSIVE down (id, parent_id, state, waits) AS (
             SELECT id, id, state, TRUE FROM {sql.ITEM} WHERE id = %s
             UNION SELECT c.id, down.id, c.state,
                 (c.state = 'blocked' OR c.state = 'failed' AND c.failure_kind = 'dependency') IS TRUE
             FROM down CROSS JOIN {flows.DEPENDENCY} d CROSS JOIN {sql.ITEM} c
-            WHERE down.waits AND d.parent_id = down.id AND NOT d.met AND c.id = d.child_id
-                AND ({sql.among("c.queue_id")}) IS TRUE
+            WHERE down.waits AND d.parent_id = down.id AND c.id = d.child_id
+                AND (NOT d.met AND {sql.among("c.queue_id")}) IS TRUE
         ) SELECT id, parent_id, state, waits FROM down LIMIT {SEARCHED_LINKS}""",
         [item.pk, sql.listed(list(queue_ids))],
     )
