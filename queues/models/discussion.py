@@ -3,24 +3,20 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from tempfile import TemporaryFile
-from typing import IO, Any
+from typing import Any
 from uuid import uuid4
 
-from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import models, transaction
 from django.db.models.signals import post_delete
 from django.dispatch import receiver
 from django.utils import timezone
 
-from queues import codec, limits
+from queues import codec, stored_files
 from queues.models.item import Item
+from queues.stored_files import PIECE, SEALED_PIECE
 
 FOLDER = "attachments"
-# A file is sealed in pieces of this size, so any range is read without the rest.
-CHUNK = 256 * limits.KIB
-SEALED_CHUNK = codec.HEADER + codec.NONCE + CHUNK + 16
 
 
 class Comment(models.Model):
@@ -59,10 +55,10 @@ class Attachment(models.Model):
     def chunks(self, start: int = 0, stop: int | None = None) -> Iterator[bytes]:
         """The file's plain bytes from `start` up to `stop`."""
         stop = self.size if stop is None else stop
-        stride = SEALED_CHUNK if self.sealed else CHUNK
+        stride = SEALED_PIECE if self.sealed else PIECE
         with default_storage.open(self.path) as file:
-            file.seek(start // CHUNK * stride)
-            for offset in range(start - start % CHUNK, stop, CHUNK):
+            file.seek(start // PIECE * stride)
+            for offset in range(start - start % PIECE, stop, PIECE):
                 chunk = codec.unseal(file.read(stride)) if self.sealed else file.read(stride)
                 yield chunk[max(start - offset, 0) : stop - offset]
 
@@ -75,16 +71,10 @@ class Attachment(models.Model):
         vars(self).update(values)
 
 
-def chunks_of(file: IO[bytes]) -> Iterator[bytes]:
-    return iter(partial(file.read, CHUNK), b"")
-
-
 @contextmanager
 def stored_file(chunks: Iterator[bytes], *, sealed: bool) -> Iterator[str]:
     """Store a file and give its path, for a row that the block saves. If the block fails, the file goes."""
-    with TemporaryFile() as spool:
-        spool.writelines(codec.seal(chunk, encrypted=sealed) for chunk in chunks)
-        path = default_storage.save(f"{FOLDER}/{uuid4().hex}", File(spool))
+    path = stored_files.save(f"{FOLDER}/{uuid4().hex}", chunks, sealed=sealed)
     try:
         yield path
     except BaseException:

@@ -1,0 +1,72 @@
+"""Outside programs claim items and report on them. A claim belongs to the account that made it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from queues.access import scope
+from queues.access.actor import Actor
+from queues.engine import Ledger, locked, performers
+from queues.errors import Forbidden, WrongState
+from queues.inputs.performers import ClaimInput, CompleteInput, FailInput, HeartbeatInput
+from queues.models import Attempt, Item, Role
+from queues.models.keys import parse_key
+from queues.triggers import outcome
+
+
+def claim(actor: Actor, queue_id: str, asked: ClaimInput) -> list[Item]:
+    """In the queue's order. Holds and limits can leave fewer than were asked for, or none."""
+    queue = scope.find_queue(actor, queue_id, Role.PERFORMER)
+    if actor.user is None:
+        raise Forbidden("Only an account can hold a claim.")
+    with locked(queue) as ledger:
+        ids = performers.claim_items(ledger, queue, actor.user.pk, asked.count, asked.lease_ms)
+        # Read under the lock: afterwards a short lease could already have passed to another attempt.
+        items = Item.objects.select_related("queue", "group", "trigger", "reviewer").in_bulk(ids)
+    return [items[pk] for pk in ids]
+
+
+def heartbeat(actor: Actor, unique_key: str, asked: HeartbeatInput) -> Item:
+    message = None if asked.progress is None else str(asked.progress)
+    with _holding(actor, unique_key) as (ledger, item, attempt):
+        performers.heartbeat(ledger, item.pk, attempt, message)
+    return scope.find_item(actor, unique_key, Role.PERFORMER)
+
+
+def complete(actor: Actor, unique_key: str, asked: CompleteInput) -> Item:
+    return _report(actor, unique_key, outcome.completed(asked.result))
+
+
+def fail(actor: Actor, unique_key: str, asked: FailInput) -> Item:
+    return _report(
+        actor, unique_key, outcome.failed(outcome.Ending(asked.kind), asked.message, asked.traceback)
+    )
+
+
+def own_attempt(actor: Actor, unique_key: str) -> tuple[Item, int]:
+    """The item and the number of an attempt that this actor claimed, whether or not it has ended."""
+    item = scope.find_item(actor, unique_key, Role.PERFORMER, payloads=False)
+    parts = parse_key(unique_key)
+    number = parts.attempt if parts else 0
+    past = Attempt.objects.filter(item=item, attempt=number).values_list("performer", flat=True)
+    holder = item.performer_id if number == item.attempt else past.first()
+    if holder is None:
+        raise WrongState(performers.LOST)
+    if actor.user is None or holder != actor.user.pk:
+        raise Forbidden("Another performer made this claim.")
+    return item, number
+
+
+def _report(actor: Actor, unique_key: str, ending: outcome.Outcome) -> Item:
+    with _holding(actor, unique_key) as (ledger, item, attempt):
+        performers.report(ledger, item.pk, attempt, ending)
+    return scope.find_item(actor, unique_key, Role.PERFORMER)
+
+
+@contextmanager
+def _holding(actor: Actor, unique_key: str) -> Iterator[tuple[Ledger, Item, int]]:
+    while True:
+        item, attempt = own_attempt(actor, unique_key)
+        with locked(item.queue_id) as ledger:
+            if Item.objects.filter(pk=item.pk, queue_id=item.queue_id).exists():
+                yield ledger, item, attempt
+                return
