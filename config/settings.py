@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 import environ
 from csp.constants import NONE, SELF
 from django.core.exceptions import ImproperlyConfigured
+from django.http.request import split_domain_port
 
 from config.keyfile import read_or_generate
 
@@ -48,7 +49,33 @@ with reading("QC_SHUTDOWN_GRACE"):
 QC_ENCRYPTION_KEYS = env.list("QC_ENCRYPTION_KEYS", default=[])
 QC_ENCRYPTION_KEY_FILE = QC_DATA_DIR / "keys" / "encryption"
 
-ALLOWED_HOSTS = [host.strip() for host in env.list("QC_ALLOWED_HOSTS", default=[])] or ["*"]
+QC_PUBLIC_URL = env.str("QC_PUBLIC_URL", "").rstrip("/")
+with reading("QC_PUBLIC_URL"):
+    public = urlsplit(QC_PUBLIC_URL)
+    if QC_PUBLIC_URL and (public.scheme not in ("http", "https") or not public.hostname or public.path):
+        raise ValueError("it must look like https://queues.example.com, with no path")
+ALLOWED_HOSTS = [host.strip() for host in env.list("QC_ALLOWED_HOSTS", default=[])] or (
+    [split_domain_port(public.netloc)[0], "localhost", "127.0.0.1", "[::1]"] if QC_PUBLIC_URL else ["*"]
+)
+CSRF_TRUSTED_ORIGINS = [QC_PUBLIC_URL] if QC_PUBLIC_URL else []
+CSRF_COOKIE_HTTPONLY = True
+if public.scheme == "https":
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+    SECURE_SSL_HOST = public.netloc
+    SECURE_REDIRECT_EXEMPT = ["^healthz", "^metrics$"]
+    SECURE_HSTS_SECONDS = 365 * 86_400
+    # Joining the browsers' preload list is hard to undo, and is for the domain's owner to decide.
+    SILENCED_SYSTEM_CHECKS = ["security.W021"]
+with reading("QC_PROXY_COUNT"):
+    ALLAUTH_TRUSTED_PROXY_COUNT = int(env.str("QC_PROXY_COUNT", "") or public.scheme == "https")
+
+if QC_EMAIL_URL := env.str("QC_EMAIL_URL", ""):
+    with reading("QC_EMAIL_URL"):
+        if not QC_EMAIL_URL.startswith(("smtp://", "smtp+tls://", "smtp+ssl://")):
+            raise ValueError("it must look like smtp+tls://USER:PASSWORD@HOST:587")
+        vars().update(env.email_url("QC_EMAIL_URL"))
+DEFAULT_FROM_EMAIL = env.str("QC_EMAIL_FROM", "queue-control@localhost")
 
 INSTALLED_APPS = [
     "queues",
@@ -64,6 +91,7 @@ INSTALLED_APPS = [
     "django.forms",
     "allauth",
     "allauth.account",
+    "allauth.mfa",
     "django_htmx",
     "django_typer",
     "lucide",
@@ -95,6 +123,24 @@ ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = True
 # Only failures count: a whole office may sign in from one address.
 ACCOUNT_RATE_LIMITS = {"login": None, "login_failed": "30/m/ip,5/5m/key"}
+MFA_ADAPTER = "queues.console.account.adapters.SecondStepAdapter"
+MFA_SUPPORTED_TYPES = ["totp"]
+MFA_TOTP_ISSUER = f"Queue Control {QC_WORKSPACE_NAME}"
+MFA_TOTP_TOLERANCE = 1
+MFA_ALLOW_UNVERIFIED_EMAIL = True
+if QC_OIDC_ISSUER := env.str("QC_OIDC_ISSUER", "").rstrip("/"):
+    INSTALLED_APPS += ["allauth.socialaccount", "allauth.socialaccount.providers.openid_connect"]
+    SOCIALACCOUNT_ADAPTER = "queues.console.account.single_sign_on.Adapter"
+    # The policy's form-action would stop a form's redirect to the provider.
+    SOCIALACCOUNT_LOGIN_ON_GET = True
+    provider = {
+        "provider_id": "oidc",
+        "name": "single sign-on",
+        "client_id": env.str("QC_OIDC_CLIENT_ID"),
+        "secret": env.str("QC_OIDC_CLIENT_SECRET"),
+        "settings": {"server_url": QC_OIDC_ISSUER, "oauth_pkce_enabled": True},
+    }
+    SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [provider]}}
 # Room for 10 MB of CSV inside a JSON string. Uploaded files are not counted here.
 DATA_UPLOAD_MAX_MEMORY_SIZE = 24_000_000
 ROOT_URLCONF = "config.urls"
@@ -198,10 +244,20 @@ CELERY_TASK_ROUTES = {
 }
 CELERY_BEAT_SCHEDULE = {"tick": {"task": "queues.tick", "schedule": 1.0}}
 
+with reading("QC_LOG_FORMAT"):
+    if (log_format := env.str("QC_LOG_FORMAT", "") or "text") not in ("text", "json"):
+        raise ValueError("it must be text or json")
+known_secrets = [
+    SECRET_KEY,
+    QC_ADMIN_PASSWORD,
+    *QC_ENCRYPTION_KEYS,
+    DATABASES["default"].get("PASSWORD") or "",
+    env.str("QC_OIDC_CLIENT_SECRET", ""),
+]
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"line": {"format": "%(asctime)s %(levelname)s %(name)s[%(process)d] %(message)s"}},
+    "formatters": {"line": {"()": f"config.logs.{log_format.capitalize()}", "secrets": known_secrets}},
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {

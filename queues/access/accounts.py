@@ -41,3 +41,8 @@ def require_control(actor: Actor, user: User) -> None:
 def require_superuser(actor: Actor) -> None:
     if not actor.is_superuser:
         raise Forbidden("This needs an administrator.")
+
+
+def lock(user: User) -> User:
+    """As it is now. Take this before changing an account or handing out a way into it."""
+    return User.objects.select_for_update(no_key=True).get(pk=user.pk)

@@ -16,7 +16,7 @@ LAST_USE_PRECISION = timedelta(minutes=1)
 def issue(user: User, name: str = "", expires_at: datetime | None = None) -> tuple[ApiToken, str]:
     """The token, and its secret, which can't be read again."""
     secret = f"qc_{secrets.token_hex(24)}"
-    token = ApiToken(user=user, name=name, digest=_digest(secret), prefix=secret[:9], expires_at=expires_at)
+    token = ApiToken(user=user, name=name, digest=digest(secret), prefix=secret[:9], expires_at=expires_at)
     token.save()
     return token, secret
 
@@ -27,7 +27,7 @@ def authenticate(authorization: str | None) -> Actor:
     if scheme.lower() != "bearer":
         raise Unauthorized("Send an API token as `Authorization: Bearer TOKEN`.")
     now = timezone.now()
-    for token in ApiToken.objects.filter(digest=_digest(secret.strip())).select_related("user"):
+    for token in ApiToken.objects.filter(digest=digest(secret.strip())).select_related("user"):
         if token.expires_at and token.expires_at <= now:
             raise Unauthorized("This API token has expired.")
         if token.user.is_active:
@@ -37,5 +37,5 @@ def authenticate(authorization: str | None) -> Actor:
     raise Unauthorized("This API token is unknown or has been revoked.")
 
 
-def _digest(secret: str) -> str:
+def digest(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

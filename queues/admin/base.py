@@ -1,5 +1,6 @@
 """What Django admin's pages share: no full counts, and no write except through an operation."""
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -64,6 +65,9 @@ class ReadOnlyAdmin(BoundedAdmin):
 class OperationAdmin(BoundedAdmin):
     """Define any of `create`, `update` and `remove`. What isn't defined isn't offered."""
 
+    field_for: Mapping[str, str] = {}
+    """The form's field for an input's field, where their names differ."""
+
     def create(self, actor: Actor, values: dict[str, Any]) -> Model:
         """`values` are the form's cleaned data. Returns the new row."""
         raise NotImplementedError
@@ -122,16 +126,22 @@ class OperationAdmin(BoundedAdmin):
     def get_form(self, request: Any, obj: Any = None, change: bool = False, **kwargs: Any) -> Any:
         form = super().get_form(request, obj, change, **kwargs)
         error = getattr(request, "refusal", None)
-        return type(form.__name__, (_Refused, form), {"refusal": error}) if error else form
+        return (
+            type(form.__name__, (_Refused, form), {"refusal": error, "field_for": self.field_for})
+            if error
+            else form
+        )
 
 
 class _Refused(ModelForm):
     refusal: QueueControlError
+    field_for: Mapping[str, str]
 
     def clean(self) -> dict[str, Any] | None:
         values = super().clean()
         for path, message in (self.refusal.details.get("fields") or {"": self.refusal.message}).items():
             name = path.partition(".")[0].removesuffix("_id")
+            name = self.field_for.get(name, name)
             if name in self.fields and not self[name].is_hidden:
                 self.add_error(name, message)
             else:

@@ -1,21 +1,24 @@
 """What every REST route shares: the token, JSON in and out, and one form of error."""
 
 import json
+from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 from django.core.exceptions import RequestDataTooBig
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from ninja import NinjaAPI
 from ninja.errors import HttpError, ValidationError
-from ninja.parser import Parser
 from ninja.renderers import BaseRenderer
 from ninja.security import HttpBearer
 from pydantic_core import to_json
 
-from queues import limits
 from queues.access import tokens
 from queues.access.actor import Actor
-from queues.errors import Invalid, QueueControlError, TooLarge
+from queues.api import bodies, idempotency
+from queues.api.openapi import DocumentedApi
+from queues.api.reference import ReferencePage, for_members
+from queues.errors import Invalid, QueueControlError
 from queues.inputs.base import refusal
 
 
@@ -23,14 +26,10 @@ class Token(HttpBearer):
     def __call__(self, request: HttpRequest) -> Actor:
         return self.authenticate(request, request.headers.get("Authorization", ""))
 
-    def authenticate(self, request: HttpRequest, token: str) -> Actor:
-        actor = request.actor = tokens.authenticate(token)  # type: ignore[attr-defined]
-        return actor
-
-
-class JsonParser(Parser):
-    def parse_body(self, request: HttpRequest) -> Any:
-        return json.loads(request.body)
+    def authenticate(self, request: Any, token: str) -> Actor:
+        if not hasattr(request, "actor"):
+            request.actor = tokens.authenticate(token)
+        return request.actor
 
 
 class JsonRenderer(BaseRenderer):
@@ -42,11 +41,33 @@ class JsonRenderer(BaseRenderer):
 
 def error_reply(error: QueueControlError) -> HttpResponse:
     body = json.dumps({"code": error.code, "message": error.message, "details": error.details}, default=str)
-    return HttpResponse(body, status=error.status, content_type="application/json")
+    headers = {"WWW-Authenticate": "Bearer"} if error.status == 401 else {}
+    return HttpResponse(body, "application/json", error.status, headers=headers)
 
 
 def create_api(**options: Any) -> NinjaAPI:
-    api = NinjaAPI(auth=Token(), parser=JsonParser(), renderer=JsonRenderer(), **options)
+    api = DocumentedApi(
+        auth=Token(),
+        parser=bodies.JsonParser(),
+        renderer=JsonRenderer(),
+        docs=ReferencePage(),
+        docs_decorator=for_members,
+        **options,
+    )
+
+    def around_route(run: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
+        @wraps(run)
+        def route(request: Any, **path: Any) -> HttpResponseBase:
+            try:
+                Token()(request)  # No body is read for a stranger.
+                bodies.prepare(request)
+                return idempotency.once(request, lambda: run(request, **path))
+            except (QueueControlError, RequestDataTooBig) as error:
+                return api.on_exception(request, error)
+
+        return route
+
+    api.add_decorator(around_route, mode="view")
 
     @api.exception_handler(QueueControlError)
     def refused(request: HttpRequest, error: QueueControlError) -> HttpResponse:
@@ -62,12 +83,12 @@ def create_api(**options: Any) -> NinjaAPI:
 
     @api.exception_handler(HttpError)
     def unreadable(request: HttpRequest, error: HttpError) -> HttpResponse:
+        if isinstance(error.__cause__, QueueControlError):
+            return error_reply(error.__cause__)
         return error_reply(Invalid(f"The body is not valid JSON: {error.__cause__ or error}"))
 
     @api.exception_handler(RequestDataTooBig)
     def too_big(request: HttpRequest, error: RequestDataTooBig) -> HttpResponse:
-        return error_reply(
-            TooLarge(f"The body is larger than the limit of {limits.INLINE_BYTES // 10**6} MB.")
-        )
+        return error_reply(bodies.too_large())
 
     return api

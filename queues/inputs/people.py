@@ -88,6 +88,9 @@ class Preferences(Input):
     time_zone: Annotated[str, Field(max_length=64), AfterValidator(_time_zone)] | None = None
 
 
-class PasswordChange(Input):
-    current_password: Password
+class NewPassword(Input):
     password: Password
+
+
+class PasswordChange(NewPassword):
+    current_password: Password

@@ -1,6 +1,7 @@
 """People manage their own tokens, and managers those of their programs."""
 
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from queues.access import accounts, scope, tokens
@@ -24,7 +25,7 @@ def token_owner(actor: Actor, username: str | None) -> User:
 @transaction.atomic
 def create_token(actor: Actor, new: NewToken) -> tuple[ApiToken, str]:
     """The token, and its secret, which can't be read again."""
-    user = User.objects.select_for_update(no_key=True).get(pk=token_owner(actor, new.username).pk)
+    user = accounts.lock(token_owner(actor, new.username))
     if not user.is_active:
         raise WrongState(f"{user} is deactivated.")
     if new.expires_at and new.expires_at <= timezone.now():
@@ -34,16 +35,21 @@ def create_token(actor: Actor, new: NewToken) -> tuple[ApiToken, str]:
     return token, secret
 
 
-@transaction.atomic
-def revoke_token(actor: Actor, token_id: str) -> ApiToken:
+def find_token(actor: Actor, token_id: str) -> ApiToken:
     missing = NotFound("There is no such token.")
-    token = ApiToken.objects.filter(pk__in=[scope.as_uuid(token_id)]).select_related("user").first()
+    token = ApiToken.objects.filter(Q(pk=scope.as_uuid(token_id))).select_related("user").first()
     if token is None:
         raise missing
     try:
         token_owner(actor, token.user.username)
     except NotFound:
         raise missing from None
+    return token
+
+
+@transaction.atomic
+def revoke_token(actor: Actor, token_id: str) -> ApiToken:
+    token = find_token(actor, token_id)
     ApiToken.objects.filter(pk=token.pk).delete()
     journal.record(actor, "token.revoked", token, owner=token.user.username)
     return token

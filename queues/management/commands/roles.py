@@ -22,3 +22,10 @@ class Command(TyperCommand):
         granted = accounts.memberships(command_line_actor()).order_by("folder__path", "user__username")
         for row in granted.values_list("user__username", "role", "folder__path"):
             self.stdout.write("\t".join(row))
+
+    @command()
+    def revoke(self, user: str, role: str, path: str) -> None:
+        """Take back a role that was granted on this folder."""
+        grant = parse(Grant, {"username": user, "role": role, "folder": path})
+        members.revoke_role(command_line_actor(), grant)
+        self.stdout.write(f"{user} is no longer {grant.role} in {path}.")

@@ -4,13 +4,13 @@ from django_typer.management import TyperCommand, command
 from typer import Option
 
 from queues.inputs.base import parse
-from queues.inputs.people import NewUser
+from queues.inputs.people import NewUser, UserChanges
 from queues.management.actor import command_line_actor
-from queues.operations import users
+from queues.operations import passwords, users
 
 
 class Command(TyperCommand):
-    help = "Create and deactivate users."
+    help = "Create users, reset their passwords and deactivate them."
 
     @command()
     def create(
@@ -27,9 +27,24 @@ class Command(TyperCommand):
         self.stdout.write(f"Created the user {user}.")
 
     @command()
-    def show(self, name: str) -> None:
-        """Print a user's roles."""
-        from queues.access import accounts
+    def link(self, name: str) -> None:
+        """Print a link that sets the user's password once, within three days."""
+        self.stdout.write(passwords.issue_link(command_line_actor(), name))
 
-        for membership in accounts.find_user(command_line_actor(), name).memberships.all():
-            self.stdout.write(str(membership))
+    @command()
+    def deactivate(self, name: str) -> None:
+        """End a user's sessions and tokens, and free their reviews."""
+        user = users.update_user(command_line_actor(), name, UserChanges(is_active=False))
+        self.stdout.write(f"Deactivated {user}.")
+
+    @command()
+    def reactivate(self, name: str) -> None:
+        """Let a deactivated user sign in again."""
+        user = users.update_user(command_line_actor(), name, UserChanges(is_active=True))
+        self.stdout.write(f"Reactivated {user}.")
+
+    @command(name="drop-two-step")
+    def drop_two_step(self, name: str) -> None:
+        """Turn off two-step sign-in for a user who has lost their authenticator."""
+        passwords.drop_second_step(command_line_actor(), name)
+        self.stdout.write(f"{name} signs in with the password alone.")

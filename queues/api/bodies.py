@@ -1,0 +1,56 @@
+"""Reading a request's body, within the limits."""
+
+import json
+from tempfile import SpooledTemporaryFile
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest
+from ninja.parser import Parser
+
+from queues import limits
+from queues.errors import TooLarge
+
+CSV_FIELDS = ("csvData", "csv_data")
+
+
+class JsonParser(Parser):
+    def parse_body(self, request: HttpRequest) -> Any:
+        # Only a CSV may be longer on the wire, through escaping. Its own length is checked as an input.
+        oversized = len(request.body) > limits.INLINE_BYTES
+        if oversized and not any(name.encode() in request.body for name in CSV_FIELDS):
+            raise too_large()
+        body = json.loads(request.body)
+        if oversized and not (isinstance(body, dict) and body.keys() & CSV_FIELDS):
+            raise too_large()
+        return body
+
+
+def too_large() -> TooLarge:
+    return TooLarge(f"The body is larger than the limit of {limits.INLINE_BYTES // 10**6} MB.")
+
+
+def is_multipart(request: HttpRequest) -> bool:
+    return request.content_type == "multipart/form-data"
+
+
+def prepare(request: Any) -> None:
+    """Take in a chunked body, which Django would read as empty, and let an empty one mean `{}`."""
+    if "Transfer-Encoding" in request.headers and not request.META.get("CONTENT_LENGTH"):
+        _spool(request)
+    if request.META.get("CONTENT_LENGTH", "") in ("", "0") and not is_multipart(request):
+        request._body = b"{}"
+
+
+def _spool(request: Any) -> None:
+    is_upload = is_multipart(request)
+    most = limits.FILE_BYTES + limits.MIB if is_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+    # The request owns the file from here on.
+    request._stream = spool = SpooledTemporaryFile(limits.MIB)  # noqa: SIM115
+    while chunk := request.META["wsgi.input"].read(limits.MIB):
+        spool.write(chunk)
+        if spool.tell() > most:
+            spool.close()
+            raise TooLarge("The file is larger than the limit of 1 GiB.") if is_upload else too_large()
+    request.META["CONTENT_LENGTH"] = str(spool.tell())
+    spool.seek(0)
