@@ -40,7 +40,7 @@ def _time_zone(name: str) -> str:
 
 
 Username = Annotated[str, Field(min_length=1, max_length=150), STORABLE, AfterValidator(_username)]
-Password = Annotated[str, Field(min_length=1, max_length=1024, repr=False), STORABLE]
+Password = Annotated[str, Field(min_length=1, max_length=1024), STORABLE]
 Email = Annotated[str, Field(max_length=254, pattern=r"^([^@\s]+@[^@\s]+)?$"), STORABLE]
 RoleName = Annotated[Role, BeforeValidator(lambda role: role.lower() if isinstance(role, str) else role)]
 
