@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from django.contrib.auth.middleware import LoginRequiredMiddleware
+from django.contrib.auth.middleware import LoginRequiredMiddleware, get_user
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.utils import timezone
 from django.utils.cache import patch_cache_control
@@ -32,6 +32,7 @@ class ConsoleMiddleware(LoginRequiredMiddleware):
         if failures.is_api(request):
             return None
         if getattr(view_func, "login_required", True) and request.user.is_authenticated:
+            request.user = get_user(request)  # The row itself, in place of a lazy stand-in.
             request.actor = Actor.of(request.user)
             timezone.activate(request.user.time_zone)
         return super().process_view(request, view_func, *args, **kwargs)

@@ -60,5 +60,5 @@ def test_two_step_sign_in_needs_the_code_and_stores_its_key_encrypted(member, cl
     assert client.get("/admin/").status_code == 302
     client.post("/login/code", code())
     assert client.get("/admin/").status_code == 200
-    assert client.post("/settings/two-step/off").url == "/settings"
+    assert owner.post("/settings/two-step/off").url == "/settings"
     assert sign_in(user).url == "/"
