@@ -2,7 +2,7 @@
 
 from batches.intake.columns import Columns, suggest_columns
 from batches.intake.dates import DateOrder
-from batches.intake.items import ItemValues, read_items
+from batches.intake.items import ItemValues, read_items, read_row
 from batches.intake.options import DELIMITERS, ENCODINGS, ReadOptions
 from batches.intake.rows import Problem, Row
 from batches.intake.table import Table, open_table, open_text
@@ -20,5 +20,6 @@ __all__ = [
     "open_table",
     "open_text",
     "read_items",
+    "read_row",
     "suggest_columns",
 ]

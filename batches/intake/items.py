@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime, tzinfo
+from itertools import chain
 from typing import Any, NamedTuple
 
 from pydantic_core import to_json
@@ -37,12 +38,36 @@ def read_items(
     zone: tzinfo = UTC,
     date_order: DateOrder | None = None,
     batch_size: int = 1,
+    stop_at_problem: bool = False,
 ) -> Iterator[ItemValues | Problem]:
-    """One value or problem for each row, in order. A group comes after the problems among its rows."""
+    """One value or problem for each row, in order. A group comes after the problems among its rows.
+
+    With `stop_at_problem` the first problem is the last thing read, and follows every row above it.
+    """
     if columns and batch_size > 1:
         raise bad_option("columns", "No column can be mapped when the batch size is above 1.")
     items = _items(table, locate_columns(columns or {}, table.headers), zone, date_order)
-    return _grouped(items, batch_size) if batch_size > 1 else items
+    first: list[Problem] = []
+    if stop_at_problem:
+        items = _until_problem(items, first)
+    return chain(_grouped(items, batch_size) if batch_size > 1 else items, first)
+
+
+def _until_problem(items: Iterator[ItemValues | Problem], found: list[Problem]) -> Iterator[ItemValues]:
+    for item in items:
+        if isinstance(item, Problem):
+            found.append(item)
+            return
+        yield item
+
+
+def read_row(
+    line: int, content: dict[str, str], columns: Columns, zone: tzinfo, date_order: DateOrder | None
+) -> ItemValues | Problem:
+    """One row on its own, where no other date can prove an order."""
+    headers = list(content)
+    mapper = _Mapper(headers, locate_columns(columns, headers), zone, date_order)
+    return _item(Row(line, list(content.values())), headers, mapper)
 
 
 class _BadCell(Exception):
@@ -50,13 +75,12 @@ class _BadCell(Exception):
 
 
 class _Mapper:
-    def __init__(self, table: Table, positions: dict[str, int], zone: tzinfo, order: DateOrder | None):
-        self._headers = table.headers
+    def __init__(self, headers: list[str], positions: dict[str, int], zone: tzinfo, order: DateOrder | None):
+        self._headers = headers
         self._zone = zone
         self._reference, self._priority = positions.get("reference"), positions.get("priority")
         self._due, self._defer = positions.get("dueDate"), positions.get("deferDate")
-        dated = {at for at in (self._due, self._defer) if at is not None}
-        self._orders = _settle_orders(table, dated) if dated and not order else dict.fromkeys(dated, order)
+        self.orders = {at: order for at in (self._due, self._defer) if at is not None}
 
     def values(self, cells: list[str]) -> tuple[str | None, str, datetime | None, datetime | None]:
         return (
@@ -81,7 +105,7 @@ class _Mapper:
         if not cells[at].strip():
             return None
         try:
-            return parse_moment(cells[at], self._orders[at], self._zone)
+            return parse_moment(cells[at], self.orders[at], self._zone)
         except AmbiguousDate:
             cause = "could be day-first or month-first. Write it as YYYY-MM-DD, or choose the date order."
         except ValueError:
@@ -107,23 +131,25 @@ def _items(
     table: Table, positions: dict[str, int], zone: tzinfo, order: DateOrder | None
 ) -> Iterator[ItemValues | Problem]:
     headers = table.headers
-    mapper = _Mapper(table, positions, zone, order) if positions else None
+    mapper = _Mapper(headers, positions, zone, order) if positions else None
+    if mapper and mapper.orders and not order:
+        mapper.orders = _settle_orders(table, set(mapper.orders))
     for row in table.rows():
-        if isinstance(row, Problem):
-            yield row
-            continue
-        line, cells = row
-        content = dict(zip(headers, cells))  # noqa: B905
-        encoded = to_json(content)
-        if len(encoded) > CONTENT_BYTES:
-            yield Problem(line, f"The row is larger than an item's content limit of {CONTENT_LIMIT}.", cells)
-        elif mapper is None:
-            yield ItemValues(line, content, encoded)
-        else:
-            try:
-                yield ItemValues(line, content, encoded, *mapper.values(cells))
-            except _BadCell as bad:
-                yield Problem(line, str(bad), cells)
+        yield row if isinstance(row, Problem) else _item(row, headers, mapper)
+
+
+def _item(row: Row, headers: list[str], mapper: _Mapper | None) -> ItemValues | Problem:
+    line, cells = row
+    content = dict(zip(headers, cells))  # noqa: B905
+    encoded = to_json(content)
+    if len(encoded) > CONTENT_BYTES:
+        return Problem(line, f"The row is larger than an item's content limit of {CONTENT_LIMIT}.", cells)
+    if mapper is None:
+        return ItemValues(line, content, encoded)
+    try:
+        return ItemValues(line, content, encoded, *mapper.values(cells))
+    except _BadCell as bad:
+        return Problem(line, str(bad), cells)
 
 
 def _grouped(items: Iterator[ItemValues | Problem], batch_size: int) -> Iterator[ItemValues | Problem]:

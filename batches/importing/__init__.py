@@ -1,0 +1,1 @@
+"""A file's way from its arrival to staged items."""

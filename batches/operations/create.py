@@ -1,0 +1,135 @@
+"""Starting a batch. A small file is read at once, and a large one by upkeep."""
+
+import math
+from tempfile import TemporaryFile
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings as site
+from django.db import IntegrityError
+
+from batches import access
+from batches.importing import reading, sources
+from batches.importing.sources import Source
+from batches.inputs import BatchInput, BatchSettings, FileInput
+from batches.intake import Table, open_table
+from batches.models import Batch, Reader, Upload
+from queues import codec, limits
+from queues.access import scope
+from queues.access.actor import Actor
+from queues.engine import groups, locked, steps
+from queues.engine.add import open_queue
+from queues.errors import Forbidden, Invalid, NotFound, TooLarge
+from queues.models import Queue, Role
+from queues.operations import journal
+from queues.outbound.addresses import check_url
+
+LETTING_IN_SECONDS = 10
+
+
+def create_batch(
+    actor: Actor, queue_id: str | UUID, data: BatchInput, uploaded: Source | None = None
+) -> Batch:
+    """The batch's `reader` is set if its file is being read in the background."""
+    queue = scope.find_queue(actor, queue_id, Role.OPERATOR)
+    source = sources.given(data, uploaded)
+    start = _Start(actor, queue, data)
+    if isinstance(source, str):
+        try:
+            source = sources.at_hand(source)
+        except TooLarge:
+            name = sources.name_in(str(data.csv_url))
+            return start.in_background(name, stored_file_url=codec.encode(data.csv_url, encrypted=True))
+    if source.size <= limits.INLINE_BYTES:
+        digest = source.digest()
+        return start.at_once(open_table(source.file, data.read_options), source.label, file_digest=digest)
+    upload = sources.keep(source, actor.user)
+    try:
+        return start.in_background(upload.name, upload=upload, file_digest=upload.digest)
+    except BaseException:
+        upload.discard()
+        raise
+
+
+def receive_upload(actor: Actor, data: FileInput, uploaded: Source | None = None) -> Upload:
+    """Keep a file for a day, to be previewed and then started."""
+    if not scope.queues(actor, Role.OPERATOR).exists():
+        raise Forbidden("This needs the operator role on a queue.")
+    source = sources.given(data, uploaded)
+    if not isinstance(source, str):
+        return sources.keep(source, actor.user)
+    with TemporaryFile() as file:
+        return sources.keep(
+            sources.fetch(source, file, limits.FILE_BYTES, sources.PREVIEW_SECONDS), actor.user
+        )
+
+
+def start_upload(actor: Actor, queue_id: str | UUID, upload_id: UUID, settings: BatchSettings) -> Batch:
+    """An upload makes one batch, however often it is started."""
+    start = _Start(actor, scope.find_queue(actor, queue_id, Role.OPERATOR), settings)
+    try:
+        upload = access.find_upload(actor, upload_id)
+        fields = {"upload": upload, "upload_uuid": upload.uuid, "file_digest": upload.digest}
+        if upload.size > limits.INLINE_BYTES:
+            return start.in_background(upload.name, **fields)
+        with upload.open() as file:
+            return start.at_once(open_table(file, settings.read_options), upload.name, **fields)
+    except (IntegrityError, NotFound, FileNotFoundError):
+        if batch := access.started_from(actor, upload_id):
+            return batch
+        raise
+
+
+class _Start:
+    def __init__(self, actor: Actor, queue: Queue, settings: BatchSettings) -> None:
+        self.actor, self.queue, self.settings = actor, queue, settings
+        self.trigger = access.trigger_for(actor, queue, settings)
+        self.on_done = None
+        if named := settings.on_done_trigger_id:
+            self.on_done = scope.usable_trigger(actor, named, queue.folder_id, "on_done_trigger_id")
+        if settings.on_done_webhook_url:
+            try:
+                check_url(settings.on_done_webhook_url, site.QC_ALLOWED_NETWORKS)
+            except Invalid as error:
+                raise Invalid(error.message, fields={"on_done_webhook_url": error.message}) from None
+
+    def at_once(self, table: Table, file_name: str, **fields: Any) -> Batch:
+        batch = self._open(Reader.REQUEST, file_name, **fields)
+        try:
+            with reading.lease_kept(batch):
+                reading.stage_rows(batch, table)
+            with reading.accepting(batch):
+                self._record(batch)
+        except Exception:
+            reading.erase(batch)
+            raise
+        steps.bring_up_to_date(Batch.objects.get(pk=batch.pk).group, LETTING_IN_SECONDS)
+        return Batch.objects.get(pk=batch.pk)
+
+    def in_background(self, file_name: str, **fields: Any) -> Batch:
+        return self._open(Reader.BACKGROUND, file_name, **fields)
+
+    def _open(self, reader: Reader, file_name: str, **fields: Any) -> Batch:
+        settings = self.settings
+        kept = settings.model_dump(include=set(BatchSettings.model_fields))
+        trial_size = math.ceil(settings.trial_rows / settings.batch_size) if settings.trial_rows else None
+        with locked(self.queue) as ledger:
+            queue = open_queue(ledger, self.queue)
+            batch = Batch.objects.create(
+                group=groups.open_group(ledger, queue, settings.name or file_name, trial_size),
+                trigger=self.trigger,
+                on_done_trigger=self.on_done,
+                creator=self.actor.name,
+                batch_size=settings.batch_size,
+                stored_settings=codec.encode(kept, encrypted=True),
+                file_name=file_name,
+                reader=reader,
+                lease_until=ledger.now + reading.LEASE if reader == Reader.REQUEST else ledger.now,
+                **fields,
+            )
+            if reader == Reader.BACKGROUND:
+                self._record(batch)
+        return batch
+
+    def _record(self, batch: Batch) -> None:
+        journal.record(self.actor, "batch.created", batch, id=batch.uuid, file=batch.file_name)

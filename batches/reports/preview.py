@@ -1,0 +1,160 @@
+"""What a file would become, before anything is stored or run."""
+
+from collections.abc import Iterator
+from itertools import islice
+from uuid import UUID
+
+from batches import access
+from batches.importing import entries, sources
+from batches.importing.entries import Entry
+from batches.importing.sources import Source
+from batches.inputs import BatchInput, BatchSettings
+from batches.intake import ItemValues, Problem, Row, Table, open_table, suggest_columns
+from batches.models import Upload
+from batches.reports.batches import made_from
+from batches.reports.results import Download, problem_list
+from queues import limits
+from queues.access import scope
+from queues.access.actor import Actor
+from queues.errors import Invalid, TooLarge
+from queues.models import Queue, Role, Trigger, TriggerKind
+from queues.reports.shape import Shape
+from queues.triggers import BusinessError, Run, template
+from queues.triggers.http import build_request
+
+ROWS_SHOWN = 8
+PROBLEMS_SHOWN = 10
+# A larger file is checked this far, and its row count is estimated from that.
+CHECKED_BYTES = limits.INLINE_BYTES
+
+
+class RowShape(Shape):
+    line: int
+    cells: list[str]
+
+
+class ProblemShape(Shape):
+    line: int
+    cause: str
+
+
+class RequestShape(Shape):
+    """What the first row would send, with secret headers masked; or why it would fail instead."""
+
+    method: str = ""
+    url: str = ""
+    headers: dict[str, str] = {}
+    body: str | None = None
+    error: str | None = None
+
+
+class Preview(Shape):
+    format: str
+    encoding: str | None
+    delimiter: str | None
+    header_row: int
+    sheet: str | None
+    sheets: list[str]
+    headers: list[str]
+    columns: dict[str, str]
+    suggested_columns: dict[str, str]
+    first_rows: list[RowShape]
+    row_count: int
+    estimated: bool
+    problem_count: int
+    problems: list[ProblemShape]
+    request: RequestShape | None
+    missing_columns: list[str]
+    same_file_as: UUID | None
+
+
+def preview_file(
+    actor: Actor, queue_id: str | UUID, data: BatchInput, uploaded: Source | None = None
+) -> Preview:
+    queue = scope.find_queue(actor, queue_id, Role.OPERATOR)
+    source = sources.at_hand(sources.given(data, uploaded))
+    digest = source.digest()
+    return preview_table(actor, queue, open_table(source.file, data.read_options), data, digest)
+
+
+def preview_table(actor: Actor, queue: Queue, table: Table, settings: BatchSettings, digest: str) -> Preview:
+    scope.require_role(actor, queue, Role.OPERATOR)
+    trigger = access.trigger_for(actor, queue, settings)
+    first_rows = [row for row in list(islice(table.rows(), ROWS_SHOWN)) if isinstance(row, Row)]
+    first, problems, rows, problem_count, checked = None, [], 0, 0, 1.0
+    for piece in _checked(table, settings, queue):
+        good = [entry for entry in piece if isinstance(entry, ItemValues)]
+        bad = [ProblemShape(line=e.line, cause=e.cause) for e in piece if isinstance(e, Problem)]
+        first = first or next(iter(good), None)
+        rows += sum(values.row_count for values in good) + len(bad)
+        problem_count += len(bad)
+        problems += bad[: PROBLEMS_SHOWN - len(problems)]
+        if table.progress < 1 and table.progress * table.size > CHECKED_BYTES:
+            checked = table.progress
+            break
+    earlier = made_from(actor, digest).first()
+    is_http = trigger is not None and trigger.kind == TriggerKind.HTTP
+    return Preview(
+        format=table.format,
+        encoding=table.options.encoding,
+        delimiter=table.options.delimiter,
+        header_row=table.header_row,
+        sheet=table.options.sheet,
+        sheets=table.sheets,
+        headers=table.headers,
+        columns=entries.mapped_columns(settings, table.headers, queue),
+        suggested_columns=suggest_columns(table.headers),
+        first_rows=[RowShape(line=row.line, cells=row.cells) for row in first_rows],
+        row_count=rows if checked == 1 else int(round(rows / checked, -3)),
+        estimated=checked < 1,
+        problem_count=problem_count,
+        problems=problems,
+        request=_request(trigger, first) if trigger and is_http and first else None,
+        missing_columns=_missing(trigger, first) if trigger and is_http and first else [],
+        same_file_as=earlier.uuid if earlier else None,
+    )
+
+
+def upload_problems(actor: Actor, queue: Queue, upload: Upload, settings: BatchSettings) -> Download:
+    scope.require_role(actor, queue, Role.OPERATOR)
+    with upload.open() as file:
+        headers = open_table(file, settings.read_options).headers
+
+    def problems() -> Iterator[Problem]:
+        with upload.open() as file:
+            try:
+                for piece in _checked(open_table(file, settings.read_options), settings, queue):
+                    yield from (entry for entry in piece if isinstance(entry, Problem))
+            except (Invalid, TooLarge) as error:
+                yield Problem(error.details.get("line", 1), error.details.get("cause", error.message), [])
+
+    return problem_list(upload.name, headers, problems())
+
+
+def _checked(table: Table, settings: BatchSettings, queue: Queue) -> Iterator[list[Entry]]:
+    # Nothing is staged, so a reference that repeats across pieces must be noticed here.
+    seen: set[int] = set()
+    for piece in entries.in_pieces(entries.read(table, settings, queue)):
+        piece = entries.with_duplicates(queue, piece)
+        for at, entry in enumerate(piece if queue.enforce_unique_reference else ()):
+            if isinstance(entry, ItemValues) and entry.reference:
+                if hash(entry.reference) in seen:
+                    piece[at] = entries.duplicate(entry)
+                seen.add(hash(entry.reference))
+        yield piece
+
+
+def _request(trigger: Trigger, first: ItemValues) -> RequestShape:
+    run = Run(content=first.content, idempotency_key="(the item's key)", batch_id="(the batch's id)")
+    try:
+        request = build_request(trigger.url, trigger.method, trigger.headers, trigger.body, run)
+    except BusinessError as error:
+        return RequestShape(error=f"Line {first.line} would fail: {error}")
+    body = request.body and request.body.decode()
+    return RequestShape(
+        method=request.method, url=request.url, headers=request.masked_headers, body=body or None
+    )
+
+
+def _missing(trigger: Trigger, first: ItemValues) -> list[str]:
+    return [name for name in template.columns(trigger.url, trigger.body) if name not in first.content]
