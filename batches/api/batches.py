@@ -1,9 +1,9 @@
 from typing import Annotated
 
 from django.http import StreamingHttpResponse
-from ninja import Query, Router, Status
+from ninja import Body, Query, Router, Status
 
-from batches.api.bodies import described, json_in, with_file
+from batches.api.bodies import described, with_file
 from batches.inputs import ArchiveInput, BatchFilter, BatchInput, FileInput
 from batches.operations import control, corrections, create, sample
 from batches.operations.corrections import Corrected
@@ -13,7 +13,6 @@ from batches.reports.deliveries import DeliveryShape
 from batches.reports.preview import Preview
 from batches.transfers import attachment
 from queues.access.requests import ApiRequest
-from queues.inputs.base import parse
 from queues.inputs.paging import Paging
 from queues.reports.bulk_actions import BulkActionShape
 from queues.reports.shape import Listing
@@ -80,11 +79,8 @@ def resume_batch(request: ApiRequest, batch_id: str) -> BatchShape:
     return BatchShape.of(control.resume_batch(request.actor, batch_id))
 
 
-@router.post(
-    "/batches/{batch_id}/archive", response=BatchShape, openapi_extra=described(ArchiveInput, file=False)
-)
-def archive_batch(request: ApiRequest, batch_id: str) -> BatchShape:
-    body = parse(ArchiveInput, json_in(request.body or "{}", "The body"))
+@router.post("/batches/{batch_id}/archive", response=BatchShape)
+def archive_batch(request: ApiRequest, batch_id: str, body: Body[ArchiveInput]) -> BatchShape:
     return BatchShape.of(control.archive_batch(request.actor, batch_id, archived=body.archived))
 
 
