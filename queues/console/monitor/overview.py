@@ -1,13 +1,95 @@
+from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import render
-from django.views.decorators.http import require_safe
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST, require_safe
 
 from queues.access import scope
 from queues.access.requests import ConsoleRequest
+from queues.errors import Invalid
+from queues.inputs.base import parse
+from queues.inputs.overview import OverviewFilter, PauseSelection, QueueSelection
 from queues.models import Role
+from queues.operations.overview import pause_queues, resume_queues
+from queues.reports.counts import CardCounts
+from queues.reports.overview import overview
+from queues.reports.reasons import counted
+from queues.reports.trouble import SHOWN_OF_A_KIND
+
+# Each card's name in a list's URL, its label and its colour.
+CARDS = {
+    "waiting": ("waiting", "Waiting", "waiting"),
+    "prioritized": ("prioritized", "Prioritized", "prioritized"),
+    "active": ("active", "Active", "active"),
+    "completed": ("completed", "Completed", "completed"),
+    "failed": ("failed", "Failed", "failed"),
+    "delayed": ("delayed", "Delayed", "delayed"),
+    "waiting_children": ("waitingChildren", "Waiting-children", "blocked"),
+    "paused": ("paused", "Paused", "paused"),
+}
+TROUBLED = {
+    "alert": "queues with alerts",
+    "held": "held queues",
+    "failures": "queues with rising failures",
+    "overdue": "queues with overdue items",
+    "webhooks": "queues with undelivered webhooks",
+}
 
 
 @require_safe
 def page(request: ConsoleRequest) -> HttpResponse:
-    queues = scope.queues(request.actor, Role.VIEWER).order_by("name")[:50]
-    return render(request, "overview/page.html", {"queues": queues})
+    actor = request.actor
+    wanted = parse(OverviewFilter, {name: value for name, value in request.GET.items() if value})
+    report = overview(actor, wanted)
+    operated = set(scope.queues(actor, Role.OPERATOR).values_list("code", flat=True))
+    context = {
+        "report": report,
+        "wanted": wanted,
+        "narrowed_to": TROUBLED.get(wanted.show),
+        "cards": _cards(report.counts),
+        "rows": [(row, _cards(row.counts), row.code in operated) for row in report.queues.items],
+        "more_trouble": [
+            (kind, count, TROUBLED[kind])
+            for kind, count in report.troubled_queues.items()
+            if count > SHOWN_OF_A_KIND
+        ],
+        "may_operate": bool(operated),
+        "may_manage": scope.folders(actor, Role.MANAGER).exists(),
+    }
+    return render(request, "overview/page.html", context)
+
+
+@require_POST
+def pause(request: ConsoleRequest) -> HttpResponse:
+    try:
+        given = {"queues": request.POST.getlist("queues"), "reason": request.POST.get("reason")}
+        queues = pause_queues(request.actor, parse(PauseSelection, given))
+    except Invalid as error:
+        messages.error(request, f"Nothing was paused. {error.message}")
+    else:
+        messages.success(request, f"Paused {counted(len(queues), 'queue')}. Running items finish.")
+    return _back(request)
+
+
+@require_POST
+def resume(request: ConsoleRequest) -> HttpResponse:
+    try:
+        queues = resume_queues(
+            request.actor, parse(QueueSelection, {"queues": request.POST.getlist("queues")})
+        )
+    except Invalid as error:
+        messages.error(request, f"Nothing was resumed. {error.message}")
+        return _back(request)
+    held = sum(bool(queue.holds) for queue in queues)
+    if held < len(queues):
+        messages.success(request, f"Resumed {counted(len(queues) - held, 'queue')}.")
+    if held:
+        messages.warning(request, f"A schedule or a parent still holds {counted(held, 'queue')}.")
+    return _back(request)
+
+
+def _back(request: ConsoleRequest) -> HttpResponse:
+    return redirect(f"/?{request.GET.urlencode()}".removesuffix("?"))
+
+
+def _cards(counts: CardCounts) -> list[tuple[str, str, str, int]]:
+    return [(*CARDS[name], count) for name, count in counts]

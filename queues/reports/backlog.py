@@ -1,0 +1,118 @@
+"""What waits in queues and how fast they move, for many queues in one query."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from django.db.models import BigIntegerField, OuterRef, QuerySet, Subquery, Sum
+
+from queues.engine import clock
+from queues.models import Bucket, Item, Lane, Priority, Queue, Span, State
+from queues.models.fields import EPOCH, InstantField
+from queues.models.item import rank_of
+
+MINUTE = timedelta(minutes=1)
+# Pages that refresh stop counting a queue's overdue items here.
+OVERDUE_CAP = 1000
+# No index orders ready items by how long they have waited, so the earliest added stand for all.
+WAIT_SAMPLE = 100
+FAILURE_WINDOW = 15 * MINUTE
+PACE_MINUTES = 5
+SPARK_MINUTES = 30
+
+
+class Endings(NamedTuple):
+    completed: int = 0
+    failed: int = 0
+
+    @property
+    def total(self) -> int:
+        return self.completed + self.failed
+
+    @property
+    def failed_percent(self) -> float:
+        return 100 * self.failed / self.total if self.total else 0
+
+
+@dataclass(frozen=True)
+class Pace:
+    """Items that ended in each of the last minutes, and in a millisecond lately."""
+
+    minutes: list[int]
+    per_ms: float
+
+    def ms_to_empty(self, queue: Queue) -> float | None:
+        left = queue.n_ready + queue.n_active
+        return left / self.per_ms if left and self.per_ms and not queue.holds else None
+
+
+class _CountOf(Subquery):
+    template = "(SELECT COUNT(*) FROM (%(subquery)s) counted)"
+    output_field = BigIntegerField()
+
+
+class _EarliestOf(Subquery):
+    template = "(SELECT MIN(run_at) FROM (%(subquery)s) sampled)"
+    output_field = InstantField()
+
+
+def floor(moment: datetime, step: timedelta = MINUTE) -> datetime:
+    return moment - (moment - EPOCH) % step
+
+
+def overdue(queues: Collection[Queue], now: datetime, cap: int | None = OVERDUE_CAP) -> Counter[int]:
+    """Ready items past their due date, by queue. Within one priority they lead the claim index."""
+    ready = Item.objects.filter(queue=OuterRef("pk"), state=State.READY).values("rank")
+    # One lane at a time: given a list of them, SQLite reads every ready item instead.
+    counts = [
+        _CountOf(ready.filter(lane=lane, rank__gte=priority << 50, rank__lt=rank_of(priority, now))[:cap])
+        for lane in Lane.values
+        if any(lane in queue.heads for queue in queues)
+        for priority in Priority.values
+    ]
+    found = ((pk, sum(parts)) for pk, *parts in _with_ready_items(queues).values_list("id", *counts))
+    return Counter({pk: min(count, cap or count) for pk, count in found if count})
+
+
+def oldest_wait_ms(queues: Iterable[Queue], now: datetime) -> dict[int, float]:
+    # A range of one state: with equality, PostgreSQL may walk the primary key through finished items.
+    ready = Item.objects.filter(queue=OuterRef("pk"), state__range=(State.READY, State.READY))
+    since = _EarliestOf(ready.order_by("state", "id").values("run_at")[:WAIT_SAMPLE])
+    return {
+        pk: max(clock.elapsed_ms(run_at, now), 0)
+        for pk, run_at in _with_ready_items(queues).values_list("id", since)
+        if run_at
+    }
+
+
+def endings(queues: Iterable[Queue], start: datetime, end: datetime) -> defaultdict[int, Endings]:
+    sums = _minutes(queues, start).filter(start__lte=end).values_list("queue_id")
+    rows = sums.annotate(Sum("completed"), Sum("failed"))
+    return defaultdict(Endings, {pk: Endings(int(completed), int(failed)) for pk, completed, failed in rows})
+
+
+def paces(queues: list[Queue], now: datetime) -> dict[int, Pace]:
+    first = floor(now) - (SPARK_MINUTES - 1) * MINUTE
+    minutes = {queue.pk: [0] * SPARK_MINUTES for queue in queues}
+    rows = _minutes(queues, first).filter(start__lte=now)
+    for pk, start, completed, failed in rows.values_list("queue_id", "start", "completed", "failed"):
+        minutes[pk][(start - first) // MINUTE] = completed + failed
+    return {pk: Pace(counts, _per_ms(counts[-PACE_MINUTES:], now)) for pk, counts in minutes.items()}
+
+
+def _per_ms(counts: list[int], now: datetime) -> float:
+    """Idle minutes before the work began don't lower the pace."""
+    idle = next((index for index, count in enumerate(counts) if count), 0)
+    began = floor(now) - (len(counts) - 1 - idle) * MINUTE
+    return sum(counts) / max(clock.elapsed_ms(began, now), 1000)
+
+
+def _minutes(queues: Iterable[Queue], start: datetime) -> QuerySet[Bucket]:
+    ids = [queue.pk for queue in queues]
+    return Bucket.objects.filter(queue_id__among=ids, span=Span.MINUTE, start__gte=floor(start))
+
+
+def _with_ready_items(queues: Iterable[Queue]) -> QuerySet[Queue]:
+    return Queue.objects.filter(id__among=[queue.pk for queue in queues if queue.n_ready])

@@ -1,0 +1,51 @@
+from playwright.sync_api import expect
+
+from tests.harness import wait_until
+
+
+def test_an_operator_follows_the_demo_from_trouble_to_an_alert_cleared(
+    make_stack, sign_in, check_accessibility, screenshot
+):
+    def look(name):
+        check_accessibility(page)
+        screenshot(page, name)
+
+    # The Overview of an unused install needs an install of its own.
+    stack = make_stack("embedded")
+    stack.serve()
+    page = sign_in(stack)
+    expect(page.get_by_role("button", name="Run the sample batch")).to_be_visible()
+    expect(page.locator("#no-worker, #no-upkeep")).to_have_count(0)
+    look("overview-unused")
+
+    stack.run("demo")
+    wait_until(lambda: stack.api.get("/queues/supplier-invoices/stats")["total"] == 805)
+    alert = page.locator("#trouble").get_by_role("link", name="Alert: Overdue items")
+    expect(alert).to_contain_text("Refunds")
+    look("overview")
+    assert stack.api.get("/queues/month-end-close/counts")["waitingChildren"] == 2
+
+    page.get_by_role("link", name="Stats of Supplier invoices").click()
+    expect(page.locator(".stat", has_text="Business failures")).to_contain_text("63")
+    look("stats")
+    page.goto("/workers")
+    expect(page.locator("tr[id^=worker-]").first).to_be_visible()
+    look("workers")
+
+    page.goto("/alerts?queue=refunds")
+    look("alerts")
+    page.get_by_role("link", name="Overdue items").click()
+    page.get_by_label("Send an email to").fill("nobody")
+    page.get_by_role("button", name="Save").click()
+    expect(page.get_by_text("“nobody” is not an email address")).to_be_visible()
+    look("alert-rule")
+
+    page.emulate_media(color_scheme="dark")
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto("/")
+    page.get_by_role("checkbox", name="Refunds").check()
+    look("overview-narrow")
+    page.get_by_role("button", name="Resume").click()
+    expect(page.get_by_text("Resumed 1 queue.")).to_be_visible()
+    expect(alert).to_have_count(0)
+    assert [each["status"] for each in stack.api.get("/alerts", queue="refunds")["items"]] == ["cleared"]
