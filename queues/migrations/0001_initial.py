@@ -18,6 +18,36 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Alert",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("ready", "Ready items"),
+                            ("oldest-wait", "Oldest wait"),
+                            ("failure-rate", "Failure rate"),
+                            ("overdue", "Overdue items"),
+                            ("no-worker", "No worker"),
+                            ("breaker", "Breaker open"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("message", models.CharField(max_length=300)),
+                ("began_at", queues.models.fields.InstantField()),
+                ("fired_at", queues.models.fields.InstantField(null=True)),
+                ("cleared_at", queues.models.fields.InstantField(null=True)),
+                ("fault", models.CharField(default="", max_length=500)),
+            ],
+        ),
+        migrations.CreateModel(
             name="Archive",
             fields=[
                 (
@@ -244,6 +274,32 @@ class Migration(migrations.Migration):
             },
             managers=[
                 ("objects", django.contrib.auth.models.UserManager()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="AlertEmail",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("recipient", models.CharField(max_length=254)),
+                ("subject", models.CharField(max_length=300)),
+                ("body", models.TextField()),
+                ("created_at", queues.models.fields.InstantField()),
+                ("next_try_at", queues.models.fields.InstantField(null=True)),
+                ("failures", models.PositiveIntegerField(default=0)),
+                ("error", models.CharField(default="", max_length=500)),
+                (
+                    "alert",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="unsent_emails",
+                        to="queues.alert",
+                    ),
+                ),
             ],
         ),
         migrations.CreateModel(
@@ -1048,6 +1104,13 @@ class Migration(migrations.Migration):
                 to="queues.queue",
             ),
         ),
+        migrations.AddField(
+            model_name="alert",
+            name="queue",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="alerts", to="queues.queue"
+            ),
+        ),
         migrations.CreateModel(
             name="RateClaim",
             fields=[
@@ -1287,6 +1350,61 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="AlertRule",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[
+                            ("ready", "Ready items"),
+                            ("oldest-wait", "Oldest wait"),
+                            ("failure-rate", "Failure rate"),
+                            ("overdue", "Overdue items"),
+                            ("no-worker", "No worker"),
+                            ("breaker", "Breaker open"),
+                        ],
+                        max_length=16,
+                    ),
+                ),
+                ("enabled", models.BooleanField()),
+                ("threshold", models.BigIntegerField(null=True)),
+                ("for_ms", models.BigIntegerField(default=0)),
+                ("emails", models.JSONField(default=list)),
+                ("stored_webhook_url", models.BinaryField(null=True)),
+                (
+                    "webhook_format",
+                    models.CharField(
+                        choices=[("plain", "Plain JSON"), ("slack", "Slack")], default="plain", max_length=8
+                    ),
+                ),
+                ("version", models.PositiveIntegerField(default=1)),
+                (
+                    "queue",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="alert_rules",
+                        to="queues.queue",
+                    ),
+                ),
+                (
+                    "trigger",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="alert_rules",
+                        to="queues.trigger",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="Worker",
             fields=[
                 (
@@ -1467,6 +1585,12 @@ class Migration(migrations.Migration):
                 condition=models.Q(("draft", True)), fields=["created_at"], name="archive_draft"
             ),
         ),
+        migrations.AddConstraint(
+            model_name="alert",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("cleared_at", None)), fields=("queue", "kind"), name="alert_open_once"
+            ),
+        ),
         migrations.AddIndex(
             model_name="rateclaim",
             index=models.Index(fields=["queue", "at", "after"], name="rate_claim_by_time"),
@@ -1524,6 +1648,10 @@ class Migration(migrations.Migration):
                 fields=("is_compute_default",),
                 name="one_compute_default_queue",
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="alertrule",
+            constraint=models.UniqueConstraint(fields=("queue", "kind"), name="alert_rule_once"),
         ),
         migrations.AddIndex(
             model_name="item",
