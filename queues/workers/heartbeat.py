@@ -61,7 +61,7 @@ class Heartbeat:
         """End this process. Only then are these runs really stopped, so the companion records them."""
         with os.fdopen(self._telling, "wb", closefd=False) as pipe:
             pickle.dump(list(reports), pipe)
-        os._exit(1)
+        os._exit(0)
 
 
 class _Companion:

@@ -11,14 +11,9 @@ def no_op(run):
     pass
 
 
-@trigger("async-no-op")
-async def async_no_op(run):
-    pass
-
-
-@trigger("sleep")
-async def sleep(run):
-    await asyncio.sleep(run.content["seconds"])
+@trigger("tenth-of-a-second")
+async def tenth_of_a_second(run):
+    await asyncio.sleep(0.1)
 
 
 @trigger("clock")

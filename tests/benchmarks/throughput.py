@@ -1,0 +1,49 @@
+"""Items a second through `serve`, in turn with the peers."""
+
+from collections import defaultdict
+
+from tests.benchmarks import peer_celery, peer_pgqueuer
+from tests.benchmarks.endpoint import endpoint
+from tests.benchmarks.figures import print_table
+from tests.benchmarks.installs import installed, new_queue, time_runs, upload
+
+NO_OP, HTTP, ADDING = "No-op runs, limit 100", "HTTP runs, limit 100", "CSV file to items; the peers' bulk add"
+# Trigger, concurrency limit, items.
+CASES = {
+    NO_OP: ("no-op", 100, 80_000),
+    HTTP: ("endpoint", 100, 20_000),
+    "No-op runs, limit 10": ("no-op", 10, 12_000),
+    "No-op runs, limit 1": ("no-op", 1, 1500),
+    "100 ms runs, limit 100": ("tenth-of-a-second", 100, 4000),
+}
+PEERS = {"PgQueuer": (peer_pgqueuer, 15_000), "Celery": (peer_celery, 4000)}
+
+
+def run(options):
+    cases = {name: case for name, case in CASES.items() if options.only in name}
+    rates = defaultdict(lambda: defaultdict(list))
+    with endpoint() as url:
+        for _ in range(options.rounds):
+            for setup in options.setup:
+                for name, rate in _ours(setup, cases, url):
+                    rates[name][setup].append(rate)
+            for peer, (module, count) in PEERS.items():
+                for name in cases.keys() & {NO_OP, HTTP}:
+                    adding, running = module.measure(count, url if name == HTTP else None)
+                    rates[name][peer].append(running)
+                    rates[ADDING][peer].append(adding)
+    print_table("Items a second", rates)
+
+
+def _ours(setup, cases, url):
+    with installed(setup) as stack:
+        stack.serve()
+        stack.api.post("/triggers", {"name": "endpoint", "url": url})
+        for name, (trigger, limit, count) in cases.items():
+            queue = new_queue(stack, trigger, limit)
+            stack.api.post(f"{queue}/pause")
+            seconds = upload(stack, queue, count)
+            yield name, time_runs(stack, queue, count)
+            if name == NO_OP:
+                yield ADDING, count / seconds
+        stack.run("verify")
