@@ -26,7 +26,11 @@ class Outlook(NamedTuple):
     @property
     def lowest_fair_priority(self) -> int:
         """Below it, a queue that this turn doesn't see may have a better right to the slots."""
-        return self.awake[-1][1] if len(self.awake) == QUEUES_PER_TURN else 0
+        return self.awake[-1][1] if self.is_partial else 0
+
+    @property
+    def is_partial(self) -> bool:
+        return len(self.awake) == QUEUES_PER_TURN
 
 
 @dataclass(slots=True)
@@ -67,7 +71,7 @@ def take_turn(
         for queue in ledger.queues.values():
             delays.release_due(ledger, queue)
         turn = _share_slots(ledger, Claimant(worker_id=worker_id), ahead, free=free, idle=idle)
-    turn.more = ahead.lowest_fair_priority > 0 or any(
+    turn.more = ahead.is_partial or any(
         queue.wake_at and queue.wake_at <= ledger.now for queue in ledger.queues.values()
     )
     return turn

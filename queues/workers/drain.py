@@ -44,7 +44,7 @@ class Drain:
         self.reports: list[Report] = []
         self.notes: deque[Note] = deque(maxlen=UNSENT_NOTES)
         self.stuck: list[Flight] = []
-        self.alone = self.disconnected = self.called_for_help = False
+        self.alone = self.disconnected = self.called_for_help = self.can_take_more = False
         self.next_look_at = 0.0
 
     def run(self) -> None:
@@ -88,6 +88,7 @@ class Drain:
                 "The item %s is past its timeout, so its process is replaced.", self.stuck[0].run.key
             )
             self.heartbeat.exit_then_report([flight.report(flight.timed_out()) for flight in self.stuck])
+        self.can_take_more = taken.more and 0 < len(taken.claims) < free
         if taken.more and len(flying) == self.slots and not self.called_for_help:
             self.called_for_help = True
             wakeup.wake_workers()
@@ -131,13 +132,13 @@ class Drain:
         now = time.monotonic()
         if self.stuck or now > self.next_look_at or not self.flights.flying:
             self.next_look_at = now + 0.1
+            self.stuck = [flight for flight in self.flights.flying if now > flight.stuck_at]
             own_code = [flight for flight in self.flights.flying if flight.trigger.in_process]
-            self.stuck = [flight for flight in own_code if now > flight.stuck_at]
             last_deadline = max([now, *(flight.stuck_at for flight in own_code)])
             self.vitals.wedged_at = last_deadline + WEDGED_AFTER_SECONDS if own_code else 0
 
     def _wait(self) -> None:
-        if self.flights.wait(1, POLL_SECONDS):
+        if not self.can_take_more and self.flights.wait(1, POLL_SECONDS):
             self.flights.wait((len(self.flights.flying) + 1) // 2, GATHER_SECONDS)
 
     def _expects_work(self) -> bool:

@@ -31,7 +31,9 @@ def install(slots: int) -> None:
     """Call in the Celery parent, before it starts its pool."""
     declared.load_all(settings.QC_TRIGGER_MODULES)
     # A drain that ends its process has said why, and billiard reports any other death.
-    logging.getLogger("celery.worker.request").addFilter(lambda line: "WorkerLostError" not in line.getMessage())
+    logging.getLogger("celery.worker.request").addFilter(
+        lambda line: "WorkerLostError" not in line.getMessage()
+    )
     stopping = RawValue(ctypes.c_bool)
     # Every pool process and companion inherits the writing end, so it closes with the last of them.
     all_gone, still_here = os.pipe()

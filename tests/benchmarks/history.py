@@ -38,7 +38,10 @@ def fill(finished, queue_count):
         add_many(big, finished // 200 // len(CAUSES))
         while claims := driver.claim():
             driver.fail(claims, cause.format(claims[0].item_id))
-    for queue, count in [(big, finished * 4 // 5), *((queue, finished // 5 // len(others)) for queue in others)]:
+    for queue, count in [
+        (big, finished * 4 // 5),
+        *((queue, finished // 5 // len(others)) for queue in others),
+    ]:
         for start in range(0, count, STEP):
             numbers = range(start, min(start + STEP, count))
             items = [new_item(queue, invoice_row(n), reference=f"{queue.code}-{n}") for n in numbers]

@@ -32,7 +32,11 @@ def mark():
 
 def measure(count, url=None):
     """Returns the rates of adding and of running."""
-    with Redis() as server, server.client() as client, Celery(broker=server.url(), set_as_current=False) as sender:
+    with (
+        Redis() as server,
+        server.client() as client,
+        Celery(broker=server.url(), set_as_current=False) as sender,
+    ):
         sender.send_task("mark")
         started = time.perf_counter()
         with sender.producer_or_acquire() as producer:

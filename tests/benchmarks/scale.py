@@ -7,7 +7,6 @@ import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
-
 from datetime import datetime
 
 import httpx
@@ -21,9 +20,16 @@ SMALL = 5000
 SAMPLES = 20
 CONSOLES = 200
 BIG = "/queues/big"
+POLL = "/queue-control?queue=big"
 PAGES = (
     *("/", "/queue-control?queue=big", "/queues", "/queues/big", "/stats?queue=big", "/workers", "/journal"),
-    *("/items", "/items?queue=big", "/items?state=failed", "/items?queue=big&state=waiting", "/items?state=active"),
+    *(
+        "/items",
+        "/items?queue=big",
+        "/items?state=failed",
+        "/items?queue=big&state=waiting",
+        "/items?state=active",
+    ),
     *("/items?search=big-77", "/items?search={key}", "/items/{key}", "/review", "/review/count"),
     *("/batches", "/batches/{batch}", "/admin/queues/item/", "/admin/queues/queue/"),
     *("/api/queues", "/api/queues/big/counts", "/api/queues/big/items", "/api/queues/big/items?state=failed"),
@@ -38,7 +44,10 @@ def run(options):
         with installed(setup) as stack:
             stack.serve()
             with _signed_in(stack) as browser:
-                for finished, queues, backlog in ((SMALL, 5, 60_000), (options.items, 1000, options.items // 5)):
+                for finished, queues, backlog in (
+                    (SMALL, 5, 60_000),
+                    (options.items, 1000, options.items // 5),
+                ):
                     column = f"{setup}, {finished:,}"
                     fill = [sys.executable, "-m", "tests.benchmarks.history", str(finished), str(queues)]
                     subprocess.run(fill, env=stack.env, cwd=CHECKOUT, check=True)
@@ -63,7 +72,10 @@ def _rates(stack, browser, backlog):
     stack.api.post(f"{BIG}/resume")
     with ThreadPoolExecutor(CONSOLES) as consoles:
         polls = consoles.map(lambda number: _poll(browser, number), range(CONSOLES))
-        yield f"Polls of {CONSOLES} consoles at full speed, p95 ms", p95([ms for some in polls for ms in some])
+        yield (
+            f"Polls of {CONSOLES} consoles at full speed, p95 ms",
+            p95([ms for some in polls for ms in some]),
+        )
     stack.api.post(f"{BIG}/pause")
     yield "No-op runs a second, over 100 busy queues", _across_queues(stack, 100, 400)
 
@@ -80,7 +92,11 @@ def _across_queues(stack, queue_count, each):
         while stack.api.get(f"{queue}/counts")["completed"] < each:
             time.sleep(0.05)
     newest = [stack.api.get(f"{queue}/items", limit=1)["items"][0] for queue in queues]
-    return queue_count * each / (max(datetime.fromisoformat(item["ended"]).timestamp() for item in newest) - started)
+    return (
+        queue_count
+        * each
+        / (max(datetime.fromisoformat(item["ended"]).timestamp() for item in newest) - started)
+    )
 
 
 def _poll(browser, number):
@@ -98,7 +114,9 @@ def _page_times(stack, browser):
         "batch": stack.api.get(f"{BIG}/batches")["items"][0]["id"],
     }
     for path in PAGES + SCANS:
-        samples = [_time_ms(browser, path.format(**names)) for _ in range(5 if path in SCANS else SAMPLES + 3)]
+        samples = [
+            _time_ms(browser, path.format(**names)) for _ in range(5 if path in SCANS else SAMPLES + 3)
+        ]
         yield path, p95(samples[3:])
 
 
@@ -112,7 +130,13 @@ def _time_ms(browser, path, **options):
 def _signed_in(stack):
     headers = {"Authorization": f"Bearer {stack.token}"}
     limits = httpx.Limits(max_connections=CONSOLES)
-    options = {"base_url": stack.url, "headers": headers, "limits": limits, "timeout": 120, "trust_env": False}
+    options = {
+        "base_url": stack.url,
+        "headers": headers,
+        "limits": limits,
+        "timeout": 120,
+        "trust_env": False,
+    }
     with httpx.Client(follow_redirects=True, **options) as browser:
         token = re.search(r'name="csrfmiddlewaretoken" value="(\w+)"', browser.get("/login").text)[1]
         form = {"login": "admin", "password": stack.admin_password, "csrfmiddlewaretoken": token}

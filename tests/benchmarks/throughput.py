@@ -7,7 +7,11 @@ from tests.benchmarks.endpoint import endpoint
 from tests.benchmarks.figures import print_table
 from tests.benchmarks.installs import installed, new_queue, time_runs, upload
 
-NO_OP, HTTP, ADDING = "No-op runs, limit 100", "HTTP runs, limit 100", "CSV file to items; the peers' bulk add"
+NO_OP, HTTP, ADDING = (
+    "No-op runs, limit 100",
+    "HTTP runs, limit 100",
+    "CSV file to items; the peers' bulk add",
+)
 # Trigger, concurrency limit, items.
 CASES = {
     NO_OP: ("no-op", 100, 80_000),
