@@ -3,10 +3,12 @@ from typing import Any
 from ninja import Body, Query, Router, Status
 
 from queues.access.requests import ApiRequest
+from queues.errors import Invalid
 from queues.inputs.bulk_actions import BulkActionInput, Confirmation
 from queues.inputs.paging import Paging
 from queues.operations.bulk import actions
 from queues.reports.bulk_actions import BulkActionShape
+from queues.reports.items import DependentsShape
 from queues.reports.paging import page_of
 from queues.reports.shape import Listing
 
@@ -36,3 +38,12 @@ def confirm_bulk_action(request: ApiRequest, action_id: str, body: Body[Confirma
 @router.post("/bulk-actions/{action_id}/stop", response=BulkActionShape)
 def stop_bulk_action(request: ApiRequest, action_id: str) -> BulkActionShape:
     return BulkActionShape.of(actions.stop_bulk_action(request.actor, action_id))
+
+
+@router.get("/bulk-actions/{action_id}/dependents", response=DependentsShape)
+def list_bulk_dependents(request: ApiRequest, action_id: str) -> DependentsShape:
+    """What deleting the selection with `withDependents` would cancel too."""
+    found = actions.preview_dependents(request.actor, actions.find_bulk_action(request.actor, action_id))
+    if found is None:
+        raise Invalid(f"Dependents are listed for selections of up to {actions.PREVIEWED:,} items.")
+    return DependentsShape.of(found)

@@ -12,7 +12,14 @@ from queues.inputs.items import ItemEdit, ItemInput, ItemsInput, RoutedItemInput
 from queues.models import Role
 from queues.operations import items as operations
 from queues.reports.item_export import Format
-from queues.reports.items import ItemListing, ItemShape, added_shape, item_listing, item_shape
+from queues.reports.items import (
+    DependentsShape,
+    ItemListing,
+    ItemShape,
+    added_shape,
+    item_listing,
+    item_shape,
+)
 from queues.reports.shape import Shape
 
 router = Router(by_alias=True, tags=["Items"])
@@ -30,12 +37,6 @@ class RefusedShape(Shape):
 class AddedItemsShape(Shape):
     keys: list[str]
     failed: list[RefusedShape]
-
-
-class DependentsShape(Shape):
-    keys: list[str]
-    count: int
-    some_hidden: bool
 
 
 def _added(request: ApiRequest, added: operations.AddedItem) -> Any:
@@ -102,7 +103,4 @@ def delete_item(
 @router.get("/items/{key}/dependents", response=DependentsShape)
 def list_dependents(request: ApiRequest, key: str) -> DependentsShape:
     """What a delete with `withDependents` would cancel too."""
-    _, found = operations.preview_delete(request.actor, key)
-    return DependentsShape(
-        keys=[item.key for item in found.listed], count=found.count, some_hidden=found.some_hidden
-    )
+    return DependentsShape.of(operations.preview_delete(request.actor, key)[1])

@@ -101,6 +101,21 @@ class Matches:
             for owner in ([self.group] if self.group else queues)
         )
 
+    def first(
+        self, limit: int, below: int | None = None, offset: int = 0, seconds: float | None = None
+    ) -> ScanStep:
+        """Up to `limit` matches, or what was found in the time. An offset has no cursor to resume from."""
+        ids: list[int] = []
+        started, examined, to_skip = time.monotonic(), 0, offset
+        for step in self.scan(below, offset + limit + 1):
+            ids += step.ids[to_skip:]
+            examined, to_skip = examined + step.examined, max(to_skip - len(step.ids), 0)
+            if len(ids) > limit:
+                return ScanStep(ids[:limit], examined, ids[limit - 1])
+            if seconds is not None and not offset and time.monotonic() - started > seconds:
+                break
+        return ScanStep(ids, examined, step.cursor)
+
     def scan(self, below: int | None = None, first_step: int = LARGEST_STEP) -> Iterator[ScanStep]:
         """Newest first, in steps that each take a moment however rare the matches are."""
         candidates, size = self._candidates(below), min(first_step, LARGEST_STEP)

@@ -1,4 +1,3 @@
-import time
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,12 +7,14 @@ from uuid import UUID
 
 from django.db.models import prefetch_related_objects
 
+from queues import limits
 from queues.access import scope
 from queues.access.actor import Actor
 from queues.inputs.item_filter import ItemQuery
 from queues.models import Dependency, Item, Role
 from queues.models.item import PAYLOADS
 from queues.models.keys import format_key
+from queues.operations.flow_safety import Dependents
 from queues.reports.item_matches import Matches
 from queues.reports.paging import Page
 from queues.reports.shape import Listing, Shape
@@ -97,6 +98,16 @@ class ItemListing(Listing[ItemShape]):
     unsearched_queues: list[UUID]
 
 
+class DependentsShape(Shape):
+    keys: list[str]
+    count: int
+    some_hidden: bool
+
+    @classmethod
+    def of(cls, found: Dependents) -> "DependentsShape":
+        return cls(keys=[item.key for item in found.listed], count=found.count, some_hidden=found.some_hidden)
+
+
 @dataclass(frozen=True)
 class ItemPage(Page[Item]):
     """A page that is short but has a `next` ran out of time: its cursor resumes the scan."""
@@ -138,19 +149,10 @@ def list_items(
     payloads: Sequence[str] = PAYLOADS,
 ) -> ItemPage:
     """With an offset, or with `seconds=None`, the page is filled however long that takes."""
-    matches, started = Matches(actor, query), time.monotonic()
-    ids: list[int] = []
-    examined, to_skip, cursor = 0, query.offset, None
-    for step in matches.scan(int(query.cursor) if query.cursor else None, query.offset + query.limit + 1):
-        ids += step.ids[to_skip:]
-        examined, to_skip, cursor = examined + step.examined, max(to_skip - len(step.ids), 0), step.cursor
-        if len(ids) > query.limit:
-            cursor = ids[query.limit - 1]
-            break
-        if seconds is not None and not query.offset and time.monotonic() - started > seconds:
-            break
-    rows = load_items(ids[: query.limit], payloads)
-    return ItemPage(rows, None if cursor is None else str(cursor), matches, examined)
+    matches = Matches(actor, query)
+    found = matches.first(query.limit, int(query.cursor) if query.cursor else None, query.offset, seconds)
+    cursor = None if found.cursor is None else str(found.cursor)
+    return ItemPage(load_items(found.ids, payloads), cursor, matches, found.examined)
 
 
 def item_listing(actor: Actor, query: ItemQuery) -> ItemListing:
@@ -162,6 +164,14 @@ def item_listing(actor: Actor, query: ItemQuery) -> ItemListing:
         examined=page.examined,
         unsearched_queues=[queue.uuid for queue in page.matches.unsearched],
     )
+
+
+def exact_references(matches: Matches, limit: int = 5) -> list[Item]:
+    """The matches whose whole reference is the searched text. An index finds these ahead of the scan."""
+    if not matches.search or len(matches.search) > limits.REFERENCE_CHARS:
+        return []
+    query = ItemQuery(**dict(matches.by) | {"reference": matches.search, "limit": limit})
+    return list_items(matches.actor, query, seconds=0, payloads=()).rows
 
 
 def load_items(ids: Sequence[int], payloads: Sequence[str] = PAYLOADS) -> list[Item]:

@@ -10,6 +10,7 @@ from queues.console.forms import OperationForm, filled
 from queues.inputs.items import PRIORITIES
 from queues.models import Queue
 from queues.models.bulk_action import BulkAction
+from queues.operations.bulk.actions import preview_dependents
 
 
 class BulkForm(OperationForm):
@@ -42,6 +43,11 @@ class DeleteForm(BulkForm, kind="delete"):
         help_text="Otherwise an item that a flow still needs is skipped.",
         required=False,
     )
+
+    def prepare(self) -> None:
+        self.dependents = preview_dependents(self.actor, self.action)
+        if self.dependents is not None and not self.dependents:
+            del self.fields["with_dependents"]
 
 
 class PriorityForm(BulkForm, kind="priority"):

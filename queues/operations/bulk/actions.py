@@ -1,26 +1,31 @@
 """What may be asked of a bulk action. A small one finishes in the call, and upkeep does the rest."""
 
+from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from queues import codec
 from queues.access import scope
 from queues.access.actor import Actor
+from queues.engine import guard
 from queues.errors import Forbidden, NotFound, StaleVersion, WrongState
 from queues.inputs.base import parse
 from queues.inputs.bulk_actions import BulkActionInput, Confirmation
-from queues.models import Queue, Role
-from queues.models.bulk_action import BulkAction, BulkStatus
+from queues.models import Item, Queue, Role
+from queues.models.bulk_action import ENDED, BulkAction, BulkStatus
+from queues.operations import flow_safety
 from queues.operations.bulk import running, selection
 from queues.operations.bulk.kind import BulkKind, all_kinds, find_kind
 from queues.reports.item_matches import Matches
 from queues.upkeep import bulk_actions, duties
 
 IN_REQUEST_SECONDS = 1.0
+STILL_SHOWN = timedelta(minutes=5)
+PREVIEWED = 50_000
 
 
 def start_bulk_action(actor: Actor, new: BulkActionInput) -> BulkAction:
@@ -70,6 +75,24 @@ def stop_bulk_action(actor: Actor, action_id: str | UUID) -> BulkAction:
 
 def own_bulk_actions(actor: Actor) -> QuerySet[BulkAction]:
     return BulkAction.objects.filter(user=actor.user)
+
+
+def watched_bulk_actions(actor: Actor) -> list[tuple[BulkAction, BulkKind]]:
+    """Those that are running, and those that have just ended in the background."""
+    outlasted = F("confirmed_at") + timedelta(seconds=IN_REQUEST_SECONDS)
+    just_ended = Q(status__in=ENDED, ended_at__gt=timezone.now() - STILL_SHOWN) & Q(ended_at__gt=outlasted)
+    found = own_bulk_actions(actor).filter(Q(status=BulkStatus.RUNNING) | just_ended).order_by("pk")
+    return [(action, find_kind(action.kind)) for action in found]
+
+
+def preview_dependents(actor: Actor, action: BulkAction) -> flow_safety.Dependents | None:
+    """What deleting the rest of the selection would strand. None where there is too much to look at."""
+    queues = Queue.objects.filter(id__among=action.queue_ids)
+    in_flows = any(queues.values_list("linked_ids", flat=True))
+    if in_flows and action.total > PREVIEWED:
+        return None
+    ids = [row[0] for chunk in action.chunks.all() for row in chunk.seen] if in_flows else []
+    return flow_safety.preview(actor, Item.objects.filter(id__among=ids), guard.Change.CANCEL)
 
 
 def find_bulk_action(actor: Actor, action_id: str | UUID) -> BulkAction:

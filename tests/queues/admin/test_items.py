@@ -1,0 +1,24 @@
+from queues.models import Item
+from tests.driver import add, add_many
+
+LIST = "/admin/queues/item/"
+
+
+def test_items_are_found_by_key_reference_and_filter(client_as, queue, driver):
+    failed = add(queue, {"a": "<b>"}, reference="INV-1")
+    driver.fail_all()
+    add_many(queue, 3)
+    client = client_as("admin")
+    for query in (f"q={failed.key}", "q=INV-1", "state=failed&queue=invoices", "failureKind=business"):
+        assert list(client.get(f"{LIST}?{query}").context["cl"].result_list) == [failed]
+    assert "&lt;b&gt;" in client.get(f"{LIST}{failed.pk}/change/").text
+    assert client.post(f"{LIST}{failed.pk}/change/").status_code == 403
+
+
+def test_an_action_waits_for_its_confirmation(client_as, queue, driver):
+    item, _ = add_many(queue, 2)
+    client = client_as("admin")
+    page = client.post(LIST, {"action": "delete", "_selected_action": [item.pk]}, follow=True)
+    assert not Item.objects.filter(state="canceled").exists()
+    client.post(f"{page.context['path']}/confirm", {"total": 1})
+    assert list(Item.objects.filter(state="canceled")) == [item]
