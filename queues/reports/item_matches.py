@@ -210,32 +210,30 @@ class Matches:
         elif self.by.reference:
             ids = list(Item.objects.filter(reference=self.by.reference).values_list("id", flat=True))
         else:
-            return newest_first([one for part in self.parts for one in self._ranges(part)], below)
+            parts = [part for part in self.parts if not self.group or part.count_in(self.group)]
+            return newest_first([one for part in parts for one in self._ranges(part)], below)
         return iter(sorted((pk for pk in ids if below is None or pk < below), reverse=True))
 
     def _ranges(self, part: Part) -> list[Ranges]:
-        owner: Any = OuterRef("pk")
         if self.group:
             groups = ItemGroup.objects.filter(pk=self.group.pk)
-            ranges = [Ranges(groups, {"group_id": owner, "state": part.state})]
-            return ranges if part.count_in(self.group) else []
+            return [Ranges("item_by_group", groups, {"group_id": OuterRef("pk"), "state": part.state})]
         queue_ids = [queue.pk for queue in self.parts[part] if part.count_in(queue)]
         queues = Queue.objects.filter(id__among=queue_ids)
         if not queue_ids:
             return []
         if part.high:
-            return [Ranges(queues, {"queue_id": owner}, part.condition)]
+            return [Ranges("item_prioritized", queues, {"queue_id": OuterRef("pk")})]
         if part.state != State.FAILED or not self._failure_filter:
-            return [Ranges(queues, {"queue_id": owner, "state": part.state})]
-        queue = {"queue_id": OuterRef("queue_id")}
+            return [Ranges("item_by_state", queues, {"queue_id": OuterRef("pk"), "state": part.state})]
         if self.by.cause is not None or self.by.failure_kind:
-            return [Ranges(self._tallies, queue | {"cause": OuterRef("cause")}, part.condition)]
-        status = queue | {"review_status": OuterRef("review_status")}
+            return [Ranges("item_by_cause", self._tallies, _as_tallied("cause"))]
+        assigned = _as_tallied("review_status", "reviewer_id")
         return [
-            Ranges(self._tallies.filter(reviewer=None), status | {"reviewer_id": None}, part.condition),
-            Ranges(
-                self._tallies.exclude(reviewer=None),
-                status | {"reviewer_id": OuterRef("reviewer_id")},
-                part.condition,
-            ),
+            Ranges("item_by_review", self._tallies.exclude(reviewer=None), assigned),
+            Ranges("item_by_review", self._tallies.filter(reviewer=None), assigned | {"reviewer_id": None}),
         ]
+
+
+def _as_tallied(*columns: str) -> dict[str, Any]:
+    return {name: OuterRef(name) for name in ("queue_id", *columns)}

@@ -3,9 +3,12 @@
 import heapq
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models.expressions import RawSQL
+from django.db.models.sql.datastructures import BaseTable
 
 from queues.engine import sql
 from queues.models import Item
@@ -15,20 +18,22 @@ LARGEST_READ = 8192
 IDS_IN_MEMORY = 500_000
 
 
+INDEXES = {index.name: index for index in Item._meta.indexes}
+
+
 @dataclass(frozen=True)
 class Ranges:
     """One range of an index for each row of `owners`.
 
     `columns` are the index's columns ahead of the id, each with a value or an `OuterRef` to the owner.
-    `partial` is the index's condition.
     """
 
+    index: str
     owners: QuerySet[Any]
     columns: Mapping[str, Any]
-    partial: Q = Q()  # noqa: RUF009
 
     def newest(self, columns: Mapping[str, Any], below: int | None) -> QuerySet[Item, int]:
-        items = Item.objects.filter(self.partial, Q(id__lt=below) if below else Q())
+        items = _in_index(self.index).filter(Q(id__lt=below) if below else Q())
         if not sql.on_postgres():
             return items.filter(**columns).order_by("-id").values_list("id", flat=True)
         # Given only equalities, PostgreSQL may walk the primary key past millions of other items.
@@ -55,6 +60,28 @@ def newest_first(sources: Sequence[Ranges], below: int | None) -> Iterator[int]:
         if item_id != last:
             yield item_id
         last = item_id
+
+
+def _in_index(name: str) -> QuerySet[Item]:
+    condition: Any = INDEXES[name].condition or Q()
+    if sql.on_postgres():
+        return Item.objects.filter(condition)
+    # SQLite would take item_by_state every time. It accepts a partial index only for literal values.
+    literals = {n: v if "__" in n else RawSQL(repr(v), []) for n, v in condition.children}
+    items = Item.objects.filter(**literals)
+    table = items.query.get_initial_alias()
+    items.query.alias_map[table] = _table_by(name)(table, table)
+    return items
+
+
+@cache
+def _table_by(index: str) -> type[BaseTable]:
+    class IndexedTable(BaseTable):
+        def as_sql(self, compiler: Any, connection: Any) -> Any:
+            table, params = super().as_sql(compiler, connection)
+            return f"{table} INDEXED BY {index}", params
+
+    return IndexedTable
 
 
 def _descend(source: Ranges, columns: Mapping[str, Any], head: int, largest: int) -> Iterator[int]:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from django import forms
+from django.forms.forms import DeclarativeFieldsMetaclass
 
 from queues.access.actor import Actor
 from queues.console.forms import OperationForm, filled
@@ -13,16 +14,20 @@ from queues.models.bulk_action import BulkAction
 from queues.operations.bulk.actions import preview_dependents
 
 
-class BulkForm(OperationForm):
+class _ForKind(DeclarativeFieldsMetaclass):
+    def __new__(mcs, name: str, bases: tuple[type, ...], attrs: dict[str, Any], kind: str = "") -> Any:
+        form: Any = super().__new__(mcs, name, bases, attrs)
+        if kind:
+            form.by_kind[kind] = form
+        return form
+
+
+class BulkForm(OperationForm, metaclass=_ForKind):
     """Subclass it with `kind="name"`, in a module that your area's `urls` imports."""
 
     by_kind: ClassVar[dict[str, type["BulkForm"]]] = {}
 
     total = forms.IntegerField(widget=forms.HiddenInput)
-
-    def __init_subclass__(cls, kind: str = "") -> None:
-        if kind:
-            cls.by_kind[kind] = cls
 
     def __init__(self, data: Any, actor: Actor, action: BulkAction, queues: Sequence[Queue]) -> None:
         super().__init__(data, initial={**action.parameters, "total": action.total}, auto_id="bulk-%s")
