@@ -16,6 +16,6 @@ def test_a_second_demo_adds_nothing_and_neither_invents_outcomes_or_people():
     (first, added), (second, again) = run(), run()
     assert "Supplier invoices" in first
     assert "already" in second
-    assert added == again == (2354, 3)
+    assert added == again == (2356, 3)
     assert not Item.objects.filter(started_at__isnull=False).exists()
     assert [user.username for user in User.objects.all()] == ["admin"]

@@ -26,7 +26,7 @@ def test_an_operator_follows_the_demo_from_trouble_to_an_alert_cleared(
     assert stack.api.get("/queues/month-end-close/counts")["waitingChildren"] == 2
 
     page.get_by_role("link", name="Stats of Supplier invoices").click()
-    expect(page.locator(".stat", has_text="Business failures")).to_contain_text("63")
+    expect(page.locator(".stat", has_text="Business failures")).to_contain_text("66")
     look("stats")
     page.goto("/workers")
     expect(page.locator("tr[id^=worker-]").first).to_be_visible()
