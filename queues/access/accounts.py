@@ -1,11 +1,12 @@
 """Whose account an actor may see, and whose they may act as."""
 
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from queues.access import scope
 from queues.access.actor import Actor
-from queues.errors import Forbidden, NotFound
-from queues.models import Membership, Role, User
+from queues.errors import Forbidden, NotFound, WrongState
+from queues.models import Folder, Membership, Role, User
 
 
 def memberships(actor: Actor) -> QuerySet[Membership]:
@@ -36,6 +37,17 @@ def controls(actor: Actor, user: User) -> bool:
 def require_control(actor: Actor, user: User) -> None:
     if not controls(actor, user):
         raise Forbidden(f"{user} has rights outside the folders that you manage. Ask an administrator.")
+
+
+def require_trusted_tokens(user: User, folder: Folder | None) -> None:
+    """Before a program gains rights in a folder, or in all: the makers of its tokens gain them too."""
+    live = user.tokens.exclude(expires_at__lte=timezone.now()) if user.is_program else user.tokens.none()
+    for issuer in map(Actor.of, User.objects.filter(pk__in=live.values("issuer"))):
+        if not (issuer.has_role_in(folder.pk, Role.MANAGER) if folder else issuer.is_superuser):
+            raise WrongState(
+                f"{user} has a token made by someone who doesn't manage {folder or 'every folder'}. "
+                "Have it revoked first, or add another program."
+            )
 
 
 def require_superuser(actor: Actor) -> None:

@@ -13,10 +13,13 @@ from queues.models.token import ApiToken
 LAST_USE_PRECISION = timedelta(minutes=1)
 
 
-def issue(user: User, name: str = "", expires_at: datetime | None = None) -> tuple[ApiToken, str]:
+def issue(
+    user: User, name: str = "", expires_at: datetime | None = None, issuer: User | None = None
+) -> tuple[ApiToken, str]:
     """The token, and its secret, which can't be read again."""
     secret = f"qc_{secrets.token_hex(24)}"
     token = ApiToken(user=user, name=name, digest=digest(secret), prefix=secret[:9], expires_at=expires_at)
+    token.issuer = issuer
     token.save()
     return token, secret
 

@@ -76,7 +76,7 @@ class UserAdmin(OperationAdmin):
 
 @admin.register(Folder)
 class FolderAdmin(OperationAdmin):
-    fields = search_fields = ["path"]
+    fields = search_fields = ("path",)
 
     def create(self, actor: Actor, values: dict[str, Any]) -> Folder:
         return folders.create_folder(actor, NewFolder(**values))
@@ -87,7 +87,7 @@ class FolderAdmin(OperationAdmin):
 
 @admin.register(Membership)
 class MembershipAdmin(OperationAdmin):
-    fields = list_display = ["user", "role", "folder"]
+    fields = list_display = ("user", "role", "folder")
     list_filter = ["role"]
     list_select_related = autocomplete_fields = ["user", "folder"]
     search_fields = ["user__username", "folder__path"]
@@ -101,7 +101,7 @@ class MembershipAdmin(OperationAdmin):
 
 @admin.register(ApiToken)
 class TokenAdmin(OperationAdmin):
-    fields = list_display = ["prefix", "name", "user", "created_at", "expires_at", "last_used_at"]
+    fields = list_display = ("prefix", "name", "user", "created_at", "expires_at", "last_used_at")
     list_select_related = ["user"]
     search_fields = ["name", "prefix", "user__username"]
     ordering = ["-created_at"]

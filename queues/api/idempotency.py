@@ -76,7 +76,8 @@ def _fingerprint(request: ApiRequest) -> str:
         parts: list[object] = [*sorted(request.POST.lists())]
         for name, files in sorted(request.FILES.lists()):
             for file in files:
-                parts.append((name, file.name, hashlib.file_digest(file.file, "sha256").hexdigest()))  # type: ignore[arg-type]
+                digest = hashlib.file_digest(file.file, "sha256")  # type: ignore[call-overload]
+                parts.append((name, file.name, digest.hexdigest()))
                 file.seek(0)
     else:
         parts = [hashlib.sha256(request.body).hexdigest()]

@@ -44,7 +44,8 @@ class DocumentedApi(NinjaAPI):
                 route.setdefault(
                     "tags", [route["operationId"].partition(".")[0].replace("_", " ").capitalize()]
                 )
-                route["summary"] = route["summary"].capitalize()
+                if route["summary"].istitle():
+                    route["summary"] = route["summary"].capitalize()
                 for status, description in REFUSALS.items():
                     route["responses"].setdefault(status, {"description": description, "content": content})
                 if method == "post":

@@ -79,6 +79,6 @@ def _fields(document: dict[str, Any], schema: dict[str, Any], prefix: str = "") 
         if description := member.get("description"):
             notes.append(description)
         kind = member.get("format") or member.get("type", "any")
-        yield Field(prefix + name, kind, name in schema.get("required", ()), ", ".join(notes))
+        yield Field(prefix + name, kind, name in schema.get("required", ()), " · ".join(notes))
         if prefix.count(".") < DEEPEST - 1:
             yield from _fields(document, member, f"{prefix}{name}.")

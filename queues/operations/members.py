@@ -18,6 +18,7 @@ def grant_role(actor: Actor, grant: Grant) -> Membership:
     if user is None:
         message = f"There is no user “{grant.username}”."
         raise Invalid(message, fields={"username": message})
+    accounts.require_trusted_tokens(accounts.lock(user), folder)
     membership, created = Membership.objects.get_or_create(user=user, folder=folder, role=grant.role)
     if created:
         journal.record(actor, "role.granted", user, folder=folder, role=grant.role)

@@ -26,8 +26,8 @@ def create_user(actor: Actor, new: NewUser) -> User:
 
 def open_account(actor: Actor, new: NewUser, folder: Folder | None = None) -> User:
     """The caller has checked the actor's right."""
-    facts = new.model_dump(exclude={"password"}, exclude_defaults=True)
-    user = User(**facts, is_staff=new.is_superuser)
+    facts = new.model_dump(exclude={"username", "password"}, exclude_defaults=True)
+    user = User(username=new.username, **facts, is_staff=new.is_superuser)
     passwords.assign(actor, user, new.password)
     try:
         with transaction.atomic():
@@ -67,6 +67,8 @@ def update_user(actor: Actor, username: str, changes: UserChanges) -> User:
         passwords.assign(actor, user, password)
         journal.record(actor, "password.set", user)
     _require_free_email(user, wanted.get("email", ""))
+    if changes.is_superuser and not user.is_superuser:
+        accounts.require_trusted_tokens(user, None)
     was_active = user.is_active
     change: dict[str, Any] = journal.changes({name: getattr(user, name) for name in wanted}, wanted)
     vars(user).update(wanted)

@@ -1,4 +1,4 @@
-"""The real web server behind HTTPS, with a sign-in provider of the test's own."""
+"""The real web server: behind HTTPS, with a sign-in provider of its own, and through an outage."""
 
 import json
 import time
@@ -88,3 +88,20 @@ def test_behind_https_the_checks_pass_and_single_sign_on_admits_only_known_verif
     provider.shutdown()
     provider.server_close()
     assert "sign in with your password" in get("/login/oidc", **proxied).text
+
+
+def test_an_outage_answers_503_and_the_server_recovers_by_itself(make_stack):
+    stack = make_stack("services", env={"QC_LOG_FORMAT": "json"})
+    stack.run("setup")
+    web = stack.start_web()
+    made = stack.api.call("POST", "/tokens", content=iter([b'{"name":', b'"in chunks"}']))
+    assert made["name"] == "in chunks"
+    stack.postgres.stop()
+    assert stack.api.http.get("/me").json()["code"] == "unavailable"
+    page = stack.api.http.get(f"{stack.url}/settings", headers={"Cookie": f"sessionid={'a' * 32}"})
+    assert (page.status_code, "database is not answering" in page.text) == (503, True)
+    stack.postgres.start()
+    assert stack.api.get("/me")["username"] == "admin"
+    entries = [json.loads(line) for line in web.log.splitlines() if stack.url not in line]
+    assert "OperationalError" in entries[-1]["exception"]
+    assert stack.token not in web.log

@@ -42,7 +42,7 @@ def _password(label: str, autocomplete: str = "new-password", help_text: str = "
 
 class PreferencesForm(OperationForm):
     refresh_ms = forms.IntegerField(
-        label="Refresh every (ms)", help_text=f"How often live pages update. At least {FASTEST_REFRESH_MS}."
+        label="Refresh every (ms)", help_text=f"For live pages. At least {FASTEST_REFRESH_MS}."
     )
     theme = forms.ChoiceField(choices=Theme.choices)
     time_zone = forms.ChoiceField(

@@ -6,6 +6,7 @@ from django import forms
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
+from django.utils.dateparse import parse_datetime
 from pydantic.alias_generators import to_snake
 
 from queues.access import scope
@@ -16,6 +17,7 @@ from queues.inputs.base import EARLIEST, LATEST
 from queues.inputs.journal import JournalQuery
 from queues.models import Role
 from queues.reports.journal import EntryShape, list_entries
+from queues.templatetags.formats import exact
 
 KINDS = ("queue", "item", "batch", "trigger", "folder", "role", "user", "token", "password")
 SHOWN_CHARACTERS = 1000
@@ -24,7 +26,7 @@ SHOWN_ROWS = 50
 
 class Filters(OperationForm):
     search = forms.CharField(label="Subject", required=False, widget=forms.SearchInput)
-    actor = forms.CharField(label="Who", required=False, widget=forms.TextInput({"class": "short"}))
+    actor = forms.CharField(label="Who", required=False)
     action = forms.CharField(required=False, widget=forms.Select)
     queue = forms.CharField(required=False, widget=forms.Select)
     folder = forms.CharField(required=False, widget=forms.Select)
@@ -41,6 +43,7 @@ class Filters(OperationForm):
         }
         for name, options in choices.items():
             self.fields[name].widget.choices = [("", "Any"), *options]
+            self.fields[name].widget.attrs["data-autosubmit"] = True
 
 
 def journal(request: ConsoleRequest) -> HttpResponse:
@@ -65,7 +68,7 @@ def _query(values: dict[str, Any]) -> JournalQuery:
 
 
 def _row(entry: EntryShape) -> dict[str, Any]:
-    facts = dict(entry.details)
+    facts = {name: _local(name, value) for name, value in entry.details.items()}
     before, after = (_flat(facts.pop(side, None)) for side in ("before", "after"))
     changes = [
         (name, _shown(before.get(name)), _shown(after.get(name)))
@@ -83,13 +86,18 @@ def _row(entry: EntryShape) -> dict[str, Any]:
 
 def _flat(side: Any) -> dict[str, Any]:
     """One level deep, so that a corrected content shows only the fields that changed."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in (side if isinstance(side, dict) else {"value": side}).items():
         if isinstance(value, dict):
             flat |= {f"{_in_words(name)}: {key}": member for key, member in value.items()}
         else:
             flat[_in_words(name)] = value
     return flat
+
+
+def _local(name: str, value: Any) -> Any:
+    moment = parse_datetime(value) if name.endswith("_at") and isinstance(value, str) else None
+    return exact(moment) if moment else value
 
 
 def _in_words(name: str) -> str:
@@ -99,5 +107,7 @@ def _in_words(name: str) -> str:
 def _shown(value: object) -> str:
     if value in (None, ""):
         return ""
+    if isinstance(value, bool):
+        return "yes" if value else "no"
     text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
     return text if len(text) <= SHOWN_CHARACTERS else f"{text[:SHOWN_CHARACTERS]}…"

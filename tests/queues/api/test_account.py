@@ -81,6 +81,10 @@ def test_a_manager_runs_programs_but_changes_no_password_address_or_rank(api_as,
     assert made.json()["link"] is None
     token = manager.post("/tokens", {"username": "robot"}).json()["token"]
     assert [role["role"] for role in bearing(token).get("/api/me").json()["roles"]] == ["performer"]
+    elsewhere = {"username": "robot", "role": "viewer", "folder": "Payroll"}
+    assert api_as("manager", "Payroll").post("/members", elsewhere).status_code == 409
+    assert api_as("admin").patch("/users/robot", {"isSuperuser": True}).status_code == 409
+    assert manager.post("/members", {"username": "robot", "role": "viewer"}).status_code == 201
     assert manager.post("/users/robot/password-link").status_code == 409
     assert manager.post("/tokens", {"username": person.username}).status_code == 403
     for change in ({"password": PASSWORD}, {"email": "a@example.com"}, {"isSuperuser": True}):
