@@ -1,0 +1,1 @@
+"""Turning changes in a folder into items."""
