@@ -1,6 +1,7 @@
 """A queue of files to index: one item for a path, in which the latest action wins."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from django.utils.crypto import salted_hmac
@@ -12,8 +13,11 @@ from queues.access.actor import Actor
 from queues.engine import dedup, locked
 from queues.engine.add import CommitType, add_items, open_queue
 from queues.engine.insert import NewItem
+from queues.errors import NotFound
 from queues.inputs.indexing import COOLDOWN_MS, Action, FileChange
-from queues.models import Queue, State
+from queues.models import Queue, Role, State
+from queues.operations.items import delete_item
+from queues.reports.indexing import STATUSES
 
 AT_ONCE = 500
 
@@ -29,6 +33,17 @@ def add_changes(actor: Actor, queue: Queue, changes: Sequence[FileChange], coold
             _, refused = add_items(ledger, queue, items, CommitType.ALL_OR_NOTHING)
             for error in refused.values():
                 raise error
+
+
+def remove_item(actor: Actor, queue: Queue, key: str) -> None:
+    """Delete an item that the queue's indexing list shows."""
+    scope.require_role(actor, queue, Role.OPERATOR)
+    with suppress(NotFound):
+        item = scope.find_item(actor, key, *scope.ANY_ROLE, payloads=False)
+        if item.queue_id == queue.pk and item.state in STATUSES:
+            delete_item(actor, key)
+            return
+    raise NotFound("Item not found")
 
 
 def _without_repeats(changes: Sequence[FileChange]) -> Iterator[list[FileChange]]:

@@ -8,11 +8,13 @@ import logging
 import os
 import secrets
 import time
+from base64 import b64decode, b64encode
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from allauth.mfa.models import Authenticator
 from cryptography.exceptions import InvalidTag
 from django.apps import apps
 from django.conf import settings
@@ -32,6 +34,7 @@ logger = logging.getLogger(__name__)
 ROWS = 500
 STEP_BYTES = 8 * limits.MIB
 PASSES = 5
+FACTOR_SECRETS = {"secret", "seed"}
 
 
 @dataclass
@@ -85,6 +88,7 @@ def _reseal_until_clean(settle_seconds: float) -> Rotation:
             for field in model._meta.concrete_fields:
                 if isinstance(field, models.BinaryField) and field.name.startswith("stored_"):
                     _reseal_column(model, field.name, found)
+        _reseal_second_factors(found)
         for name in stored_files.names():
             with suppress(FileNotFoundError):
                 _reseal_file(name, found)
@@ -124,6 +128,18 @@ def _reseal_column(model: type[models.Model], column: str, found: Rotation) -> N
         found.values += len(free)
         found.busy += len(ids) - len(free)
         rest = old.filter(pk__gt=ids[-1])
+
+
+def _reseal_second_factors(found: Rotation) -> None:
+    """allauth keeps a TOTP secret, and the seed of the recovery codes, in JSON as sealed bytes in base64."""
+    for pk in Authenticator.objects.values_list("pk", flat=True):
+        with transaction.atomic():
+            for factor in Authenticator.objects.select_for_update().filter(pk=pk):
+                stored = {name: b64decode(factor.data[name]) for name in factor.data.keys() & FACTOR_SECRETS}
+                if old := [name for name in stored if not stored[name].startswith(codec.headers()[0])]:
+                    factor.data |= {name: b64encode(_resealed(stored[name])).decode() for name in old}
+                    factor.save(update_fields=["data"])
+                    found.values += len(old)
 
 
 def _reseal_file(name: str, found: Rotation) -> None:

@@ -78,7 +78,7 @@ def list_archives(actor: Actor, queue: Queue | None, paging: Paging) -> Page[Arc
 
 
 def find_archive(actor: Actor, archive_id: str | UUID) -> Archive:
-    for archive in _visible(actor).filter(uuid=scope.as_uuid(str(archive_id))):  # type: ignore[misc]
+    for archive in _visible(actor).select_related("queue").filter(uuid=scope.as_uuid(str(archive_id))):  # type: ignore[misc]
         return archive
     raise NotFound("There is no such archive.")
 
@@ -90,6 +90,15 @@ def contents(archive: Archive) -> Iterator[bytes]:
         return chain([next(chunks)], chunks)
     except FileNotFoundError:
         raise NotFound(f"The file {archive.path} is missing from the server's storage.") from None
+
+
+def all_contents(actor: Actor, queue: Queue) -> Iterator[bytes]:
+    """Every archive of the queue, oldest first. Gzip files end to end are one gzip file."""
+    scope.require_role(actor, queue, Role.VIEWER)
+    archives = list(queue.archives.filter(draft=False).order_by("id"))
+    if not archives:
+        raise NotFound(f"The queue “{queue}” has no archives.")
+    return chain(contents(archives[0]), chain.from_iterable(map(contents, archives[1:])))
 
 
 def last_passes(actor: Actor, queue: Queue) -> list[PassShape]:
