@@ -1,19 +1,21 @@
 """A queue's failed items are its DLQ. They can be retried on a timer, and limited in age and number."""
 
 from collections import Counter
+from collections.abc import Sequence
 from datetime import datetime
 
 from django.db.models import F, Q
 
 from queues.access.actor import Actor
-from queues.engine import edits, locked, transitions
+from queues.engine import edits, guard, locked, transitions
 from queues.models import FailureKind, Item, Queue, RetentionAction, ReviewStatus, State
 from queues.models.archive import Rule
 from queues.operations import journal
+from queues.operations.expiry import NEEDED_BY_A_FLOW
 from queues.upkeep import sweeps
 from queues.upkeep.duties import chore
 from queues.upkeep.retention import Removal
-from queues.upkeep.sweeps import WINDOW, Policy, Row
+from queues.upkeep.sweeps import Policy, Row
 
 REMOVES = ~Q(retention_action=RetentionAction.NONE)
 
@@ -56,9 +58,21 @@ class MaxEntries(Removal):
     def wait_ms(self, queue: Queue) -> int:
         return 0
 
-    def room(self, queue: Queue) -> int:
-        limit = queue.dlq_max_entries
-        return 0 if limit is None else min(max(queue.n_failed - limit, 0), WINDOW)
+    def still_due(self, queue: Queue, item_ids: Sequence[int]) -> list[int]:
+        return super().still_due(queue, item_ids)[: _excess(queue)]
+
+    def act(self, queue: Queue, item_ids: list[int]) -> Counter[str]:
+        """Takes the first that may go, and no more than the excess."""
+        left = sorted(guard.safe_part(item_ids, guard.Change.REMOVE))
+        skipped = Counter({NEEDED_BY_A_FLOW: len(item_ids) - len(left)})
+        while left and (excess := _excess(Queue.objects.get(pk=queue.pk))):
+            skipped += super().act(queue, left[:excess])
+            left = left[excess:]
+        return skipped
+
+
+def _excess(queue: Queue) -> int:
+    return 0 if queue.dlq_max_entries is None else max(queue.n_failed - queue.dlq_max_entries, 0)
 
 
 POLICIES = (AutoRetry(), MaxAge(), MaxEntries())

@@ -19,6 +19,8 @@ DRAFT_LIFE = timedelta(hours=6)
 
 class Removal(Policy):
     action = "retention_action"
+    # Items fall due one by one. Waiting gathers them into fewer files.
+    gap_ms = 5000
 
     def act(self, queue: Queue, item_ids: list[int]) -> Counter[str]:
         action = getattr(queue, self.action)
@@ -32,7 +34,6 @@ class Removal(Policy):
 
 
 class Retention(Removal):
-    # Items fall due one by one. Waiting gathers them into files of a useful size.
     gap_ms = 60 * MINUTE_MS
     revisit_ms = DAY_MS
 

@@ -69,10 +69,6 @@ class Policy(ABC):
             return "in review"
         return "batch being moved" if row.group__moving_from_id else None
 
-    def room(self, queue: Queue) -> int:
-        """How many more items it may take."""
-        return WINDOW
-
     @abstractmethod
     def act(self, queue: Queue, item_ids: list[int]) -> Counter[str]:
         """Returns how many items it skipped, by reason."""
@@ -88,7 +84,7 @@ class Policy(ABC):
         rows = sorted(_rows(Item.objects.filter(id__among=item_ids)))
         here = [row for row in rows if row.queue_id == queue.pk and row.state in self.states]
         due = [row for row in here if (at := self.due_at(queue, row)) and at <= now]
-        return [row.id for row in due if not self.obstacle(row)][: self.room(queue)]
+        return [row.id for row in due if not self.obstacle(row)]
 
     def queues(self) -> QuerySet[Queue]:
         return Queue.objects.filter(self.applies, deleted_at=None)
@@ -156,16 +152,13 @@ def _advance(policy: Policy, queue: Queue, sweep: Sweep, now: datetime) -> None:
     rows = _rows(window) if getattr(queue, f"n_{sweep.state}") else []
     due: list[int] = []
     skipped: Counter[str] = Counter()
-    more, room, after = len(rows) == WINDOW, policy.room(queue), sweep.after
+    more = len(rows) == WINDOW
     for row in rows:
         earliest = clock.later(row.created_at, policy.wait_ms(queue))
         if earliest > now:
             sweep.soonest_at, more = min(sweep.soonest_at, earliest), False
             break
-        if len(due) == room:
-            more = True
-            break
-        after, due_at = row.id, policy.due_at(queue, row)
+        due_at = policy.due_at(queue, row)
         if due_at is None or due_at > now:
             sweep.soonest_at = min(sweep.soonest_at, due_at or sweep.soonest_at)
             sweep.passed_over += 1
@@ -177,9 +170,10 @@ def _advance(policy: Policy, queue: Queue, sweep: Sweep, now: datetime) -> None:
         skipped += policy.act(queue, due)
     sweep.skipping = dict(Counter(sweep.skipping) + skipped)
     sweep.due_at = sweep.news_at = clock.now()
-    if more and policy.queues().filter(pk=queue.pk).exists():
-        sweep.after = after
-    elif later_states := policy.states[policy.states.index(sweep.state) + 1 :]:
+    applies = policy.queues().filter(pk=queue.pk).exists()
+    if applies and more:
+        sweep.after = rows[-1].id
+    elif applies and (later_states := policy.states[policy.states.index(sweep.state) + 1 :]):
         sweep.state, sweep.after = later_states[0], 0
     else:
         _end_pass(policy, queue, sweep)
