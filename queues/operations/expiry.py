@@ -7,6 +7,7 @@ truth, lists it and removes the items, so each item is in exactly one place what
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from django.core.files.storage import default_storage
 from django.db import transaction
@@ -115,7 +116,7 @@ class Expiry:
         )
         self._remove(ledger, item_ids, "items.archived", archive=str(archive))
 
-    def _remove(self, ledger: Ledger, item_ids: list[int], action: str, **details: str) -> None:
+    def _remove(self, ledger: Ledger, item_ids: list[int], action: str, **details: Any) -> None:
         if not item_ids:
             return
         selection = Item.objects.filter(id__among=item_ids)

@@ -17,7 +17,7 @@ from queues.models.keys import format_key
 
 Record = dict[str, Any]
 
-BELONGINGS = (Attempt, ProgressNote, JournalEntry, Comment, Attachment)
+BELONGINGS: tuple[Any, ...] = (Attempt, ProgressNote, JournalEntry, Comment, Attachment)
 # Few enough to fit in memory when each is as large as an item can be.
 AT_ONCE = 50
 GZIP = 16 + zlib.MAX_WBITS
@@ -30,7 +30,7 @@ def fingerprints(item_ids: Sequence[int]) -> dict[int, list[object]]:
     )
     prints: dict[int, list[object]] = {row[0]: list(row) for row in rows}
     for model in BELONGINGS:
-        owned = model._default_manager.filter(item_id__among=prints).values_list("item_id", "id")
+        owned = model.objects.filter(item_id__among=prints).values_list("item_id", "id")
         for item_id, pk in sorted(owned):
             prints[item_id].append((model, pk))
     return prints

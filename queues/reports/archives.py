@@ -2,10 +2,9 @@
 
 import gzip
 import heapq
-from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 from uuid import UUID
 
@@ -23,6 +22,7 @@ from queues.models.keys import parse_key
 from queues.reports.paging import Page, page_of
 from queues.reports.shape import Shape
 
+MERGED_AT_ONCE = 200
 TIMES = {
     "created_at": "created",
     "defer_at": "deferDate",
@@ -112,22 +112,31 @@ def last_passes(actor: Actor, queue: Queue) -> list[PassShape]:
     ]
 
 
-def archived_items(group: ItemGroup) -> Iterator[Item]:
-    """The group's archived items in id order, as unsaved `Item`s. The caller has checked the role.
+def archived_items(group: ItemGroup, live: Iterable[Item] = ()) -> Iterator[Item]:
+    """The group's archived items as unsaved `Item`s, merged with `live`. Both are in id order.
 
-    A file is opened only when its first item's turn comes.
+    Each comes once, even if it is archived meanwhile. The caller has checked the role.
     """
-    parts = group.archived_parts.select_related("archive").order_by("first_item_id")
-    unopened = deque(parts)
-    heads: list[tuple[int, Item, Iterator[Item]]] = []
-    while heads or unopened:
-        if unopened and (not heads or unopened[0].first_item_id < heads[0][0]):
-            rest = _items_in(unopened.popleft().archive, group)
-        else:
-            _, item, rest = heapq.heappop(heads)
-            yield item
-        if following := next(rest, None):
-            heapq.heappush(heads, (following.pk, following, rest))
+    live, last_part_id, last_id = iter(live), 0, 0
+    # The next id of each source. A file has no item here, and is not open, until its turn comes.
+    heads: list[tuple[int, int, Item | None, Iterator[Item]]] = []
+    while True:
+        page = list(islice(live, MERGED_AT_ONCE))
+        # Asked after the page is read: what the page lacks is in an archive by now.
+        for part in group.archived_parts.filter(id__gt=last_part_id).select_related("archive").order_by("id"):
+            last_part_id = part.pk
+            heapq.heappush(heads, (part.first_item_id, part.pk, None, _items_in(part.archive, group)))
+        if page:
+            heapq.heappush(heads, (page[0].pk, 0, None, iter(page)))
+        while heads and (not page or heads[0][0] <= page[-1].pk):
+            _, source, item, rest = heapq.heappop(heads)
+            if item and item.pk > last_id:
+                last_id = item.pk
+                yield item
+            if following := next(rest, None):
+                heapq.heappush(heads, (following.pk, source, following, rest))
+        if not page:
+            return
 
 
 def records(archive: Archive) -> Iterator[dict[str, Any]]:

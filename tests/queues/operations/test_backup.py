@@ -37,7 +37,14 @@ def empty_folder(settings, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     "data",
-    [b"", b"a,b\n", tar_of(*NEEDED)[:-4], flipped(tar_of(*NEEDED)), tar_of("notes"), tar_of(*NEEDED, "../out")],
+    [
+        b"",
+        b"a,b\n",
+        tar_of(*NEEDED)[:-4],
+        flipped(tar_of(*NEEDED)),
+        tar_of("notes"),
+        tar_of(*NEEDED, "../out"),
+    ],
     ids=["empty", "text", "cut", "flipped", "another tar", "path outside"],
 )
 def test_a_damaged_backup_restores_nothing(empty_folder, tmp_path, data):

@@ -181,6 +181,19 @@ def test_a_batchs_archived_items_come_back_in_order(queue, driver, advance, monk
     assert (facts(archived_items(group)), fresh(group).totals) == (before, totals)
 
 
+def test_an_item_archived_during_a_download_comes_once(queue, driver, advance, monkeypatch):
+    monkeypatch.setattr("queues.reports.archives.MERGED_AT_ONCE", 2)
+    group = add_group(queue, 5)
+    driver.complete_all()
+    advance(days=31)
+
+    def live():
+        yield from group.items.order_by("id")[:3]
+        run(apply_retention)
+
+    assert [item.content["number"] for item in archived_items(group, live())] == [0, 1, 2, 3, 4]
+
+
 def test_items_that_change_while_the_file_is_written_stay(queue, driver, advance, monkeypatch):
     retried, discussed, untouched = add_many(queue, 3)
     driver.fail_all()
