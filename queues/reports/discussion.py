@@ -1,6 +1,8 @@
 from datetime import datetime
 from uuid import UUID
 
+from django.db.models import Q
+
 from queues.access import scope
 from queues.access.actor import Actor
 from queues.errors import NotFound
@@ -51,6 +53,6 @@ def has_video(actor: Actor, key: str) -> bool:
 
 def find_attachment(actor: Actor, key: str, attachment_id: str | UUID) -> Attachment:
     item = scope.find_item(actor, key, Role.VIEWER, payloads=False)
-    for attachment in item.attachments.filter(uuid__in=[scope.as_uuid(str(attachment_id))]):
+    for attachment in item.attachments.filter(Q(uuid=scope.as_uuid(str(attachment_id)))):
         return attachment
     raise NotFound("This item has no such attachment.")

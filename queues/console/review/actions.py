@@ -9,7 +9,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_POST
 from django_htmx.http import HttpResponseClientRedirect
 
-from queues.access import reviewers, scope
+from queues.access import scope
 from queues.access.actor import Actor
 from queues.access.requests import ConsoleRequest
 from queues.console.forms import OperationForm
@@ -84,8 +84,12 @@ def act(request: ConsoleRequest, name: str) -> HttpResponse:
 def _form(request: ConsoleRequest, name: str, items: list[Item]) -> OperationForm:
     data = request.POST if "confirmed" in request.POST else None
     if name == "assign":
-        return AssignForm(data, reviewers.of_queues(item.queue_id for item in items))
+        assignment = AssignForm(data)
+        assignment.offer(item.queue_id for item in items)
+        return assignment
     if name == "correct":
         sample = scope.find_item(request.actor, items[0].key, Role.REVIEWER)
-        return CorrectionForm(data, sample.content, sample.version if len(items) == 1 else None)
+        correction = CorrectionForm(data)
+        correction.lay_out(sample.content, sample.version if len(items) == 1 else None)
+        return correction
     return OperationForm(data)

@@ -1,13 +1,12 @@
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 from django import forms
-from django.http import QueryDict
 
+from queues.access import reviewers
 from queues.console.forms import OperationForm
 from queues.errors import Invalid
-from queues.models import User
 
 FIELDS_SHOWN = 200
 VALUE_CHARS = 20_000
@@ -20,8 +19,8 @@ class AssignForm(OperationForm):
         error_messages={"required": "Choose at least one reviewer."},
     )
 
-    def __init__(self, data: QueryDict | None, eligible: Sequence[User]) -> None:
-        super().__init__(data)
+    def offer(self, queue_ids: Iterable[int]) -> None:
+        eligible = reviewers.of_queues(queue_ids)
         self.fields["reviewers"].choices = [(user.username,) * 2 for user in eligible]  # type: ignore[attr-defined]
 
 
@@ -48,11 +47,13 @@ class CorrectionForm(OperationForm):
         label="Type", required=False, choices=[("text", "Text"), ("json", "Number or JSON")]
     )
 
-    def __init__(self, data: QueryDict | None, content: dict[str, Any], version: int | None) -> None:
+    def lay_out(self, content: dict[str, Any], version: int | None = None) -> None:
         """Without a version it serves many items, and `content` is a sample."""
-        self.listed = _posted_rows(data) if data else _rows_of(content, prefilled=version is not None)
+        self.listed = (
+            _posted_rows(self.data) if self.is_bound else _rows_of(content, prefilled=version is not None)
+        )
         self.some_left_out = len(self.listed) < len(content)
-        super().__init__(data, initial={"rows": self.listed, "version": version})
+        self.initial = {**self.initial, "rows": self.listed, "version": version}
         for number, row in enumerate(self.listed):
             widget = forms.Textarea if _is_long(row.shown) else forms.TextInput
             self.fields[f"value{number}"] = forms.CharField(
@@ -97,7 +98,7 @@ def _rows_of(content: dict[str, Any], *, prefilled: bool) -> list[Row]:
     return rows
 
 
-def _posted_rows(data: QueryDict) -> list[Row]:
+def _posted_rows(data: Mapping[str, Any]) -> list[Row]:
     try:
         rows = json.loads(str(data.get("rows") or "[]"))[:FIELDS_SHOWN]
         return [Row(str(name), bool(is_text), str(shown), str(hint)) for name, is_text, shown, hint in rows]

@@ -17,6 +17,7 @@ from queues.inputs.base import parse
 from queues.inputs.paging import Paging
 from queues.models import Item, JournalEntry, ReviewStatus, Role, State
 from queues.models.item import UNFINISHED, UNSTARTED
+from queues.operations.items import role_to_change
 from queues.reports import discussion, history
 from queues.reports.why import why_item
 
@@ -30,6 +31,7 @@ def page(request: ConsoleRequest, key: UUID) -> HttpResponse:
     actor = request.actor
     item = scope.find_item(actor, key, Role.VIEWER)
     unfinished, may_operate = item.state in UNFINISHED, scope.has_role(actor, item.queue, Role.OPERATOR)
+    may_change = scope.has_role(actor, item.queue, role_to_change(item.state))
     entries = history.actions(actor, item.key, _paging(request, "history"))
     result = item.result
     context = {
@@ -45,8 +47,8 @@ def page(request: ConsoleRequest, key: UUID) -> HttpResponse:
         "is_closed": item.review_status == ReviewStatus.VERIFIED,
         "may_review": scope.has_role(actor, item.queue, Role.REVIEWER),
         "may_operate": may_operate,
-        "may_edit": may_operate and item.state in (*UNSTARTED, State.FAILED),
-        "may_delete": may_operate and item.state not in (State.ACTIVE, State.CANCELED),
+        "may_edit": may_change and item.state in (*UNSTARTED, State.FAILED),
+        "may_delete": may_change and item.state not in (State.ACTIVE, State.CANCELED),
         "attempts": history.attempts(actor, item.key, _paging(request, "attempts")),
         "entries": [(entry, *_told(entry)) for entry in entries.rows],
         "next_entries": entries.next,
