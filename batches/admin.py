@@ -7,14 +7,16 @@ from batches.models import Batch
 from batches.operations import control
 from queues.admin.base import ReadOnlyAdmin
 
+COLUMNS = ("name", "queue", "status", "rows", "creator", "archived", "deleted_at")
+
 
 @admin.register(Batch)
 class BatchAdmin(ReadOnlyAdmin):
-    list_display = ["name", "queue", "status", "rows", "creator", "archived", "deleted_at"]
+    list_display = COLUMNS
     list_filter = ["archived"]
     search_fields = ["group__label"]
     ordering = ["-id"]
-    fields = [*list_display, "uuid", "totals", "file_name", "trigger", "batch_size", "rows_skipped", "error"]
+    fields = (*COLUMNS, "uuid", "totals", "file_name", "trigger", "batch_size", "rows_skipped", "error")
     actions = ["stop", "archive", "unarchive"]
 
     def totals(self, batch: Batch) -> str:

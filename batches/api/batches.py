@@ -19,7 +19,7 @@ from queues.reports.shape import Listing
 
 router = Router(by_alias=True, tags=["Batches"])
 
-WithDependents = Annotated[bool, Query(alias="withDependents")]  # type: ignore[type-arg]
+WithDependents = Annotated[bool, Query(alias="withDependents")]
 
 
 class RetryingShape(BatchShape):

@@ -42,7 +42,7 @@ class Source:
 
     def digest(self) -> str:
         self.file.seek(0)
-        return hashlib.file_digest(self.file, "sha256").hexdigest()  # type: ignore[arg-type]
+        return hashlib.file_digest(self.file, "sha256").hexdigest()  # type: ignore[call-overload]
 
 
 def given(data: FileInput, uploaded: Source | None) -> Source | str:

@@ -51,10 +51,10 @@ class _Fix:
     journaled: dict[str, Any]
 
 
-def retry_failed(actor: Actor, batch_id: str | UUID, *, confirmed: bool = True) -> tuple[Batch, BulkAction]:
+def retry_failed(actor: Actor, batch_id: str | UUID) -> tuple[Batch, BulkAction]:
     batch = _retryable(actor, batch_id)
     failed = ItemFilter(batch_id=batch.uuid, state=["failed"])
-    action = start_bulk_action(actor, BulkActionInput(kind="retry", filter=failed, confirmed=confirmed))
+    action = start_bulk_action(actor, BulkActionInput(kind="retry", filter=failed, confirmed=True))
     return Batch.objects.get(pk=batch.pk), action
 
 

@@ -60,7 +60,7 @@ class BatchShape(Shape):
             archived=batch.archived,
             importing=batch.importing,
             error=batch.error,
-            trigger_id=batch.trigger and batch.trigger.public_id,
+            trigger_id=batch.trigger.public_id if batch.trigger else None,
             batch_size=batch.batch_size,
             on_trial=batch.on_trial,
             rows=batch.rows,

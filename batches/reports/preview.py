@@ -81,7 +81,8 @@ def preview_table(actor: Actor, queue: Queue, table: Table, settings: BatchSetti
     scope.require_role(actor, queue, Role.OPERATOR)
     trigger = access.trigger_for(actor, queue, settings)
     first_rows = [row for row in list(islice(table.rows(), ROWS_SHOWN)) if isinstance(row, Row)]
-    first, problems, rows, problem_count, checked = None, [], 0, 0, 1.0
+    problems: list[ProblemShape] = []
+    first, rows, problem_count, checked = None, 0, 0, 1.0
     for piece in _checked(table, settings, queue):
         good = [entry for entry in piece if isinstance(entry, ItemValues)]
         bad = [ProblemShape(line=e.line, cause=e.cause) for e in piece if isinstance(e, Problem)]
