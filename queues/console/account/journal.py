@@ -26,7 +26,7 @@ SHOWN_ROWS = 50
 
 class Filters(OperationForm):
     search = forms.CharField(label="Subject", required=False, widget=forms.SearchInput)
-    actor = forms.CharField(label="Who", required=False)
+    actor = forms.CharField(label="Who", required=False, widget=forms.TextInput({"class": "short"}))
     action = forms.CharField(required=False, widget=forms.Select)
     queue = forms.CharField(required=False, widget=forms.Select)
     folder = forms.CharField(required=False, widget=forms.Select)
