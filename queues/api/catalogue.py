@@ -1,7 +1,11 @@
 from ninja import Query, Router, Status
 
 from queues.access.requests import ApiRequest
-from queues.inputs.queues import CatalogueFilter, QueueChanges, QueueInput
+from queues.inputs.queues import CatalogueFilter, Deletion, QueueChanges, QueueInput, Sharing
+from queues.inputs.schedule import ScheduleInput
+from queues.operations import queue_deletion, sharing
+from queues.operations.schedule import set_schedule
+from queues.reports.schedule import ScheduleShape, get_schedule
 from queues.operations import queues as operations
 from queues.reports import queues as reports
 from queues.reports.queues import QueueShape
@@ -12,6 +16,16 @@ router = Router(by_alias=True, tags=["Queues"])
 
 class SecretShape(Shape):
     secret: str
+
+
+class DeletionPreviewShape(Shape):
+    items: int
+    running: int
+    open_batches: int
+    nested_queues: int
+    dependents: list[str]
+    dependent_count: int
+    hidden_dependents: bool
 
 
 @router.get("/queues", response=Listing[QueueShape])
@@ -42,3 +56,50 @@ def reveal_webhook_secret(request: ApiRequest, q: str) -> SecretShape:
 @router.post("/queues/{q}/webhook-secret/rotate", response=SecretShape)
 def rotate_webhook_secret(request: ApiRequest, q: str) -> SecretShape:
     return SecretShape(secret=operations.rotate_webhook_secret(request.actor, q))
+
+
+@router.delete("/queues/{q}", response={204: None})
+def delete_queue(request: ApiRequest, q: str, how: Query[Deletion]) -> Status[None]:
+    queue_deletion.delete_queue(request.actor, q, how)
+    return Status(204, None)
+
+
+@router.get("/queues/{q}/deletion-preview", response=DeletionPreviewShape)
+def preview_deletion(request: ApiRequest, q: str) -> DeletionPreviewShape:
+    preview = queue_deletion.preview_deletion(request.actor, q)
+    return DeletionPreviewShape(
+        items=preview.items,
+        running=preview.queue.n_active,
+        open_batches=preview.open_batches,
+        nested_queues=preview.nested,
+        dependents=[item.key for item in preview.dependents.listed],
+        dependent_count=preview.dependents.count,
+        hidden_dependents=preview.dependents.some_hidden,
+    )
+
+
+@router.post("/queues/{q}/share", response=QueueShape)
+def share_queue(request: ApiRequest, q: str, body: Sharing) -> QueueShape:
+    return reports.shape_queue(request.actor, sharing.share_queue(request.actor, q, body))
+
+
+@router.post("/queues/{q}/unshare", response=QueueShape)
+def unshare_queue(request: ApiRequest, q: str, body: Sharing) -> QueueShape:
+    return reports.shape_queue(request.actor, sharing.unshare_queue(request.actor, q, body))
+
+
+@router.get("/queues/{q}/schedule", response=ScheduleShape)
+def read_schedule(request: ApiRequest, q: str) -> ScheduleShape:
+    return get_schedule(request.actor, q)
+
+
+@router.put("/queues/{q}/schedule", response=ScheduleShape)
+def replace_schedule(request: ApiRequest, q: str, body: ScheduleInput) -> ScheduleShape:
+    set_schedule(request.actor, q, body)
+    return get_schedule(request.actor, q)
+
+
+@router.delete("/queues/{q}/schedule", response={204: None})
+def clear_schedule(request: ApiRequest, q: str) -> Status[None]:
+    set_schedule(request.actor, q, ScheduleInput())
+    return Status(204, None)

@@ -2,7 +2,8 @@ from ninja import Query, Router, Status
 
 from queues.access.requests import ApiRequest
 from queues.inputs.queues import CatalogueFilter
-from queues.inputs.triggers import TriggerChanges, TriggerInput
+from queues.inputs.triggers import Sample, TriggerChanges, TriggerInput
+from queues.operations.trigger_tests import ExchangeShape, send_test
 from queues.operations import triggers as operations
 from queues.reports import triggers as reports
 from queues.reports.shape import Listing
@@ -29,3 +30,14 @@ def get_trigger(request: ApiRequest, trigger: str) -> TriggerShape:
 @router.patch("/triggers/{trigger}", response=TriggerShape)
 def update_trigger(request: ApiRequest, trigger: str, body: TriggerChanges) -> TriggerShape:
     return reports.shape_trigger(operations.update_trigger(request.actor, trigger, body))
+
+
+@router.delete("/triggers/{trigger}", response={204: None})
+def delete_trigger(request: ApiRequest, trigger: str) -> Status[None]:
+    operations.delete_trigger(request.actor, trigger)
+    return Status(204, None)
+
+
+@router.post("/triggers/{trigger}/test", response=ExchangeShape)
+def test_trigger(request: ApiRequest, trigger: str, body: Sample) -> ExchangeShape:
+    return send_test(request.actor, trigger, body)

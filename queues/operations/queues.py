@@ -154,16 +154,17 @@ def _configure(
 
 
 def _set_code(queue: Queue, code: str | None) -> None:
-    others = Queue.objects.exclude(uuid=queue.uuid)
-    if code is None:
-        stem = slugify(queue.name)[:120].strip("-_") or "queue"
-        taken = set(others.filter(code__startswith=stem).values_list("code", flat=True))
-        candidates = chain([stem], (f"{stem}-{number}" for number in count(2)))
-        code = next(each for each in candidates if each not in taken and not is_reserved(each))
-    elif others.filter(code=code).exists():
+    queue.code = free_code(queue, code or slugify(queue.name)[:120].strip("-_") or "queue")
+    if code and code != queue.code:
         message = f"The code “{code}” is taken."
         raise Duplicate(message, fields={"code": message})
-    queue.code = code
+
+
+def free_code(queue: Queue, stem: str) -> str:
+    alike = Queue.objects.exclude(uuid=queue.uuid).filter(code__startswith=stem)
+    taken = set(alike.values_list("code", flat=True))
+    candidates = chain([stem], (f"{stem}-{number}" for number in count(2)))
+    return next(each for each in candidates if each not in taken and not is_reserved(each))
 
 
 def _rehome(actor: Actor, queue: Queue, path: str) -> None:

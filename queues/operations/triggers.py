@@ -11,7 +11,9 @@ from queues.access import scope
 from queues.access.actor import Actor
 from queues.errors import Duplicate, Forbidden, Invalid, StaleVersion, WrongState
 from queues.inputs.triggers import TriggerChanges, TriggerInput
-from queues.models import Folder, Role, Trigger, TriggerKind
+from queues.models import Folder, Queue, Role, Trigger, TriggerKind
+from queues.models.item import UNFINISHED
+from queues.engine import clock
 from queues.operations import journal
 from queues.outbound import addresses
 from queues.triggers import template
@@ -45,7 +47,7 @@ def update_trigger(actor: Actor, id_or_name: str | UUID, changes: TriggerChanges
     if "folder" in values:
         values["folder"] = scope.find_folder(actor, changes.folder, Role.MANAGER)
     with transaction.atomic():
-        trigger = lock_trigger(actor, trigger)
+        trigger = _lock(actor, trigger)
         if changes.version not in (None, trigger.version):
             message = "Someone has changed this trigger since you read it. Nothing was saved."
             raise StaleVersion(message, version=trigger.version)
@@ -57,7 +59,32 @@ def update_trigger(actor: Actor, id_or_name: str | UUID, changes: TriggerChanges
     return trigger
 
 
-def lock_trigger(actor: Actor, trigger: Trigger) -> Trigger:
+def delete_trigger(actor: Actor, id_or_name: str | UUID) -> None:
+    """The row stays, without its secrets, because finished items still name it."""
+    trigger = scope.find_trigger(actor, id_or_name, Role.MANAGER)
+    if trigger.kind != TriggerKind.HTTP:
+        raise WrongState(f"“{trigger}” is declared in code. Remove it from its module instead.")
+    with transaction.atomic():
+        trigger = _lock(actor, trigger)
+        _require_unused(actor, trigger)
+        trigger.deleted_at, trigger.headers = clock.now(), {}
+        trigger.version += 1
+        trigger.save()
+        journal.record(actor, "trigger.deleted", trigger)
+
+
+def _require_unused(actor: Actor, trigger: Trigger) -> None:
+    if trigger.queues.exists():
+        seen = scope.queues(actor, Role.VIEWER).filter(trigger=trigger).first()
+        user = f"The queue “{seen}”" if seen else "A queue in another folder"
+        raise WrongState(f"{user} uses this trigger. Give it another one first.")
+    for state in UNFINISHED:
+        busy = Queue.objects.filter(**{f"n_{state}__gt": 0}).values_list("id", flat=True)
+        if trigger.items.filter(queue_id__among=list(busy), state=state).exists():
+            raise WrongState("Unfinished items use this trigger. Let them finish, or delete them first.")
+
+
+def _lock(actor: Actor, trigger: Trigger) -> Trigger:
     list(Trigger.objects.select_for_update(no_key=True).filter(pk=trigger.pk).values("id"))
     return scope.find_trigger(actor, trigger.uuid, Role.MANAGER)
 

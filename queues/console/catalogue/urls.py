@@ -1,3 +1,16 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from queues.console.catalogue import deletion, schedule, views
+
+urlpatterns = [
+    path("queues", views.index),
+    path("queues/new", views.new),
+    path("queues/<str:q>", views.settings),
+    path("queues/<str:q>/breaker", views.breaker),
+    path("queues/<str:q>/schedule", schedule.schedule),
+    path("queues/<str:q>/share", views.share),
+    path("queues/<str:q>/unshare", views.share, {"undo": True}),
+    path("queues/<str:q>/secret", views.reveal_secret),
+    path("queues/<str:q>/secret/rotate", views.rotate_secret),
+    path("queues/<str:q>/delete", deletion.delete),
+]

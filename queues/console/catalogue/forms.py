@@ -1,0 +1,156 @@
+import json
+from typing import Any
+
+from django import forms
+
+from queues.access import scope
+from queues.access.actor import Actor
+from queues.console.forms import OperationForm
+from queues.inputs.queues import QueueOptions
+from queues.models import Queue, RetentionAction, Role
+from queues.models.folder import SHARED
+from queues.operations.queues import has_held_items
+from queues.reports.queues import shape_queue
+
+HIDDEN_PARENT = "~hidden"
+RETENTION = [
+    (RetentionAction.ARCHIVE, "Archive them"),
+    (RetentionAction.DELETE, "Delete them"),
+    (RetentionAction.NONE, "Keep them"),
+]
+
+
+class JsonField(forms.JSONField):
+    def __init__(self, **options: Any) -> None:
+        widget = forms.Textarea({"class": "mono", "rows": 3, "spellcheck": "false"})
+        super().__init__(required=False, widget=widget, **options)
+
+    def to_python(self, value: Any) -> Any:
+        if not isinstance(value, str):
+            return value
+        try:
+            return json.loads(value) if value.strip() else None
+        except (ValueError, RecursionError) as error:
+            raise forms.ValidationError(f"This is not valid JSON: {error}.") from None
+
+    def bound_data(self, data: Any, initial: Any) -> Any:
+        return forms.fields.InvalidJSONInput(data or "")
+
+    def prepare_value(self, value: Any) -> Any:
+        if isinstance(value, forms.fields.InvalidJSONInput):
+            return value
+        return "" if value is None else json.dumps(value, indent=2, ensure_ascii=False)
+
+
+def folder_choices(actor: Actor, role: Role) -> list[tuple[str, str]]:
+    return [(path, path) for path in scope.folders(actor, role).values_list("path", flat=True)]
+
+
+def queue_choices(actor: Actor, role: Role, but: Queue | None = None) -> list[tuple[str, str]]:
+    others = scope.queues(actor, role).exclude(pk=but.pk if but else 0).order_by("name")
+    return [(str(uuid), f"{name} ({code})") for uuid, name, code in others.values_list("uuid", "name", "code")]
+
+
+def offer(form: forms.Form, name: str, choices: list[tuple[str, str]], current: tuple[Any, str] | None = None) -> None:
+    """The stored value stays on offer, even if this user could not choose it afresh."""
+    if current and current[0] not in dict(choices):
+        choices = [*choices, current]
+    form.fields[name].choices = choices  # type: ignore[attr-defined]
+
+
+class BreakerForm(OperationForm):
+    version = forms.IntegerField(widget=forms.HiddenInput)
+    breaker_threshold = forms.IntegerField(
+        label="Breaker threshold",
+        required=False,
+        help_text="Hold the queue after this many application failures or timeouts in a row. Empty turns it off.",
+    )
+
+
+class QueueForm(BreakerForm):
+    name = forms.CharField(max_length=128)
+    code = forms.CharField(required=False, help_text="For URLs and the API. Empty makes one from the name.")
+    description = forms.CharField(required=False, widget=forms.Textarea({"rows": 2}))
+    folder = forms.ChoiceField(help_text="Roles in this folder reach the queue.")
+    parent = forms.ChoiceField(label="Nested in", required=False, help_text="A hold there holds this queue too.")
+    trigger_id = forms.ChoiceField(label="Trigger", required=False, help_text="Runs the items that name none.")
+    priority = forms.IntegerField(help_text="0 to 1000. Higher queues get free workers first.")
+    concurrency_limit = forms.IntegerField(required=False, help_text="Items at once. Empty means no limit.")
+    cooldown_ms = forms.IntegerField(label="Cooldown (ms)", help_text="How long a deduplicated item rests.")
+    max_retries = forms.IntegerField(help_text="0 to 50, for application failures and timeouts.")
+    retry_delay_ms = forms.IntegerField(label="First retry delay (ms)", help_text="It doubles each time.")
+    auto_retry = forms.BooleanField(label="Retry automatically", required=False)
+    enforce_unique_reference = forms.BooleanField(
+        label="Unique references", required=False, help_text="Refuse an item whose reference is already used."
+    )
+    encrypted = forms.BooleanField(
+        label="Encrypt contents, results and errors",
+        required=False,
+        help_text="This is fixed once the queue has held an item.",
+    )
+    retention_days = forms.IntegerField(label="Finished items: after (days)")
+    retention_action = forms.ChoiceField(label="Finished items: action", choices=RETENTION)
+    stale_retention_days = forms.IntegerField(label="Unfinished items: after (days)")
+    stale_retention_action = forms.ChoiceField(label="Unfinished items: action", choices=RETENTION)
+    default = forms.BooleanField(label="Default queue", required=False, help_text="Gets items that name no queue.")
+    compute_default = forms.BooleanField(required=False, help_text="Gets those of them that are compute work.")
+    metadata = JsonField(help_text="A JSON object for your own programs.")
+
+    def __init__(self, data: Any, actor: Actor, queue: Queue | None = None) -> None:
+        super().__init__(data, initial=stored_values(actor, queue))
+        self.queue = queue
+        triggers = scope.triggers(actor, *scope.MAY_ADD).select_related("folder").order_by("name")
+        trigger = queue.trigger if queue else None
+        offer(
+            self,
+            "trigger_id",
+            [("", "None: performers claim the items"), *((t.public_id, t.name) for t in triggers)],
+            trigger and (trigger.public_id, trigger.name if _sees(actor, trigger.folder_id) else "In another folder"),
+        )
+        parent = queue.parent if queue else None
+        is_hidden = self.initial["parent"] == HIDDEN_PARENT
+        offer(
+            self,
+            "parent",
+            [("", "Nothing"), *queue_choices(actor, Role.MANAGER, queue)],
+            parent and (self.initial["parent"], "A queue in another folder" if is_hidden else parent.name),
+        )
+        offer(self, "folder", folder_choices(actor, Role.MANAGER))
+        if queue is None:
+            del self.fields["version"]
+            return
+        if not actor.has_role_in(queue.folder_id, Role.MANAGER):
+            del self.fields["folder"]
+        self.fields["encrypted"].disabled = has_held_items(queue)
+
+    def clean(self) -> dict[str, Any]:
+        values = self.cleaned_data
+        values["metadata"] = values.get("metadata") or {}
+        for name in ("code", "parent", "trigger_id"):
+            values[name] = values.get(name) or None
+        if values["parent"] == HIDDEN_PARENT:
+            del values["parent"]
+        return values
+
+
+def stored_values(actor: Actor, queue: Queue | None) -> dict[str, Any]:
+    if queue is None:
+        return QueueOptions().model_dump() | {"folder": SHARED, "metadata": None}
+    values = shape_queue(actor, queue).model_dump(mode="json", by_alias=False)
+    parent = values["parent"] or (HIDDEN_PARENT if queue.parent_id else None)
+    return values | {"parent": parent, "metadata": queue.metadata or None}
+
+
+def _sees(actor: Actor, folder_id: Any) -> bool:
+    return actor.has_role_in(folder_id, Role.VIEWER)
+
+
+class DeletionForm(OperationForm):
+    items = forms.ChoiceField(
+        label="Its items",
+        choices=[("move", "Move them to another queue"), ("delete", "Delete them for good, with their history")],
+        widget=forms.RadioSelect,
+    )
+    to = forms.ChoiceField(label="Move them to", required=False)
+    with_dependents = forms.BooleanField(label="If I delete them, cancel these items too", required=False)
+    confirmed = forms.IntegerField(widget=forms.HiddenInput)
