@@ -1,14 +1,15 @@
 from ninja import Query, Router, Status
 
 from queues.access.requests import ApiRequest
-from queues.inputs.queues import CatalogueFilter, Deletion, QueueChanges, QueueInput, Sharing
+from queues.inputs.queues import CatalogueFilter, Deletion, Destination, QueueChanges, QueueInput, Sharing
 from queues.inputs.schedule import ScheduleInput
-from queues.operations import queue_deletion, sharing
-from queues.operations.schedule import set_schedule
-from queues.reports.schedule import ScheduleShape, get_schedule
+from queues.operations import moves, queue_deletion, sharing
 from queues.operations import queues as operations
+from queues.operations.schedule import set_schedule
 from queues.reports import queues as reports
+from queues.reports.items import ItemShape, item_shape
 from queues.reports.queues import QueueShape
+from queues.reports.schedule import ScheduleShape, get_schedule
 from queues.reports.shape import Listing, Shape
 
 router = Router(by_alias=True, tags=["Queues"])
@@ -16,6 +17,10 @@ router = Router(by_alias=True, tags=["Queues"])
 
 class SecretShape(Shape):
     secret: str
+
+
+class MoveShape(Shape):
+    arrived: bool
 
 
 class DeletionPreviewShape(Shape):
@@ -103,3 +108,13 @@ def replace_schedule(request: ApiRequest, q: str, body: ScheduleInput) -> Schedu
 def clear_schedule(request: ApiRequest, q: str) -> Status[None]:
     set_schedule(request.actor, q, ScheduleInput())
     return Status(204, None)
+
+
+@router.post("/items/{key}/move", response=ItemShape)
+def move_item(request: ApiRequest, key: str, body: Destination) -> ItemShape:
+    return item_shape(request.actor, moves.move_item(request.actor, key, body))
+
+
+@router.post("/batches/{batch_id}/move", response=MoveShape)
+def move_batch(request: ApiRequest, batch_id: str, body: Destination) -> MoveShape:
+    return MoveShape(arrived=moves.move_group(request.actor, batch_id, body))

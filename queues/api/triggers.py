@@ -3,8 +3,8 @@ from ninja import Query, Router, Status
 from queues.access.requests import ApiRequest
 from queues.inputs.queues import CatalogueFilter
 from queues.inputs.triggers import Sample, TriggerChanges, TriggerInput
-from queues.operations.trigger_tests import ExchangeShape, send_test
 from queues.operations import triggers as operations
+from queues.operations.trigger_tests import ExchangeShape, send_test
 from queues.reports import triggers as reports
 from queues.reports.shape import Listing
 from queues.reports.triggers import TriggerShape

@@ -93,3 +93,7 @@ class Deletion(Input):
         if self.to and self.items != "move":
             raise ValueError("`to` goes with `items=move`")
         return self
+
+
+class Destination(Input):
+    to: Handle

@@ -40,7 +40,9 @@ MOST_WINDOWS = 50
 class Window(Input):
     """It starts on each of its days. If it ends no later than it starts, it ends on the next day."""
 
-    days: Annotated[list[Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]], Field(min_length=1, max_length=7)]
+    days: Annotated[
+        list[Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]], Field(min_length=1, max_length=7)
+    ]
     start: ClockTime
     end: Annotated[ClockTime, BeforeValidator(_midnight_as_zero)]
 

@@ -1,4 +1,14 @@
-from queues.models import alert, archive, bulk_action, deletion, delivery, discussion, idempotency, schedule, token  # noqa: F401
+from queues.models import (  # noqa: F401
+    alert,
+    archive,
+    bulk_action,
+    deletion,
+    delivery,
+    discussion,
+    idempotency,
+    schedule,
+    token,
+)
 from queues.models.activity import Bucket, Event, FailureTally, RateClaim, Span
 from queues.models.attempt import Attempt, ProgressNote
 from queues.models.flow import Dependency

@@ -66,7 +66,9 @@ def _remove_some(ledger: Ledger, queue: Queue) -> bool:
     newest = queue.items.order_by("-id").values_list("id", flat=True)
     ids = sorted(pk for state in AT_REST for pk in newest.filter(state=state)[: moves.MOVE_STEP])
     some = Item.objects.filter(id__among=ids[-moves.MOVE_STEP :])
-    edits.cancel(ledger, Item.objects.filter(id__among=[i.pk for i in ledger.load(some) if i.state in UNSTARTED]))
+    edits.cancel(
+        ledger, Item.objects.filter(id__among=[i.pk for i in ledger.load(some) if i.state in UNSTARTED])
+    )
     edits.remove(ledger, ledger.load(some.all()))
     return bool(ids)
 

@@ -59,10 +59,14 @@ def delete_queue(actor: Actor, id_or_code: str | UUID, how: Deletion, *, at_most
         if target:
             _require_all_movable(queue, open_queue(ledger, target))
         elif at_most is not None and count > at_most:
-            raise WrongState(f"Items have arrived since you looked: the queue now has {count:,}.", items=count)
+            raise WrongState(
+                f"Items have arrived since you looked: the queue now has {count:,}.", items=count
+            )
         else:
             _stop_work(actor, ledger, queue, how.with_dependents)
-        deletion = QueueDeletion.objects.create(queue=queue, target=target, code=queue.code, check_at=ledger.now)
+        deletion = QueueDeletion.objects.create(
+            queue=queue, target=target, code=queue.code, check_at=ledger.now
+        )
         _withdraw(actor, ledger, queue)
         save_change(actor, ledger, queue, "queue.deleted", items=count, moved=target is not None)
     return empty_queue(deletion, INLINE_SECONDS)
@@ -70,7 +74,11 @@ def delete_queue(actor: Actor, id_or_code: str | UUID, how: Deletion, *, at_most
 
 def item_count(queue: Queue) -> int:
     """Deleted items don't count, and a file's rows that have yet to enter do."""
-    return queue.n_items - queue.n_canceled + sum(queue.groups.filter(staged__gt=0).values_list("staged", flat=True))
+    return (
+        queue.n_items
+        - queue.n_canceled
+        + sum(queue.groups.filter(staged__gt=0).values_list("staged", flat=True))
+    )
 
 
 def _require_deletable(actor: Actor, queue: Queue) -> None:
@@ -79,7 +87,9 @@ def _require_deletable(actor: Actor, queue: Queue) -> None:
         raise WrongState("The default queue can't be deleted. Make another queue the default first.")
     moving = ItemGroup.objects.filter(Q(queue=queue) | Q(moving_from=queue), moving_from__isnull=False)
     if moving.exists() or QueueDeletion.objects.filter(target=queue).exists():
-        raise WrongState("Items are still moving into or out of this queue. Try again when they have arrived.")
+        raise WrongState(
+            "Items are still moving into or out of this queue. Try again when they have arrived."
+        )
 
 
 def _target(actor: Actor, queue: Queue, how: Deletion) -> Queue:
@@ -99,7 +109,9 @@ def _require_all_movable(queue: Queue, target: Queue) -> None:
     moves.require_movable(queue, target)
     for group in queue.groups.filter(finished_at=None):
         if group.trial_size is not None or group.staged or not (group.accepted_at or group.stopped_at):
-            raise WrongState(f"The batch “{group}” is being imported or is in its trial run, so it can't move.")
+            raise WrongState(
+                f"The batch “{group}” is being imported or is in its trial run, so it can't move."
+            )
     if target.enforce_unique_reference:
         named = Item.objects.filter(reference__isnull=False).exclude(state=State.CANCELED)
         theirs = {"queue": target, "reference": OuterRef("reference")}
@@ -128,7 +140,9 @@ def _withdraw(actor: Actor, ledger: Ledger, queue: Queue) -> None:
     for child in [each for each in ledger.queues.values() if each.parent_id == queue.pk]:
         child.parent_id = queue.parent_id
         holds.renest(ledger, child)
-        save_change(actor, ledger, child, "queue.updated", after={"parent": "moved up: its parent was deleted"})
+        save_change(
+            actor, ledger, child, "queue.updated", after={"parent": "moved up: its parent was deleted"}
+        )
     Schedule.objects.filter(queue=queue).delete()
     queue.parent = queue.trigger = None
     holds.renest(ledger, queue)

@@ -73,7 +73,9 @@ def send_test(actor: Actor, id_or_name: str | UUID, sample: Sample) -> ExchangeS
     outcome, reply = asyncio.run(_exchange(trigger, run))
     body = None if request.body is None else request.body.decode()
     return ExchangeShape(
-        request=RequestShape(method=request.method, url=request.url, headers=request.masked_headers, body=body),
+        request=RequestShape(
+            method=request.method, url=request.url, headers=request.masked_headers, body=body
+        ),
         reply=reply,
         ending=outcome.ending,
         message=outcome.message,
@@ -91,4 +93,6 @@ async def _exchange(trigger: Trigger, run: Run) -> tuple[Outcome, ReplyShape | N
             outcome = failed(Ending.TIMEOUT, f"No reply came within {seconds:g} seconds.")
     if client.reply is None:
         return outcome, None
-    return outcome, ReplyShape(status=client.reply.status, body=storable(http.masked(client.reply.text), ERROR_BYTES))
+    return outcome, ReplyShape(
+        status=client.reply.status, body=storable(http.masked(client.reply.text), ERROR_BYTES)
+    )

@@ -9,11 +9,11 @@ from yarl import URL
 
 from queues.access import scope
 from queues.access.actor import Actor
+from queues.engine import clock
 from queues.errors import Duplicate, Forbidden, Invalid, StaleVersion, WrongState
 from queues.inputs.triggers import TriggerChanges, TriggerInput
-from queues.models import Folder, Queue, Role, Trigger, TriggerKind
+from queues.models import Folder, ItemGroup, Queue, Role, Trigger, TriggerKind
 from queues.models.item import UNFINISHED
-from queues.engine import clock
 from queues.operations import journal
 from queues.outbound import addresses
 from queues.triggers import template
@@ -78,6 +78,12 @@ def _require_unused(actor: Actor, trigger: Trigger) -> None:
         seen = scope.queues(actor, Role.VIEWER).filter(trigger=trigger).first()
         user = f"The queue “{seen}”" if seen else "A queue in another folder"
         raise WrongState(f"{user} uses this trigger. Give it another one first.")
+    # An open group's owner may name a trigger for rows still to enter, or for when they are done.
+    for owner in (each for each in ItemGroup._meta.related_objects if each.one_to_one):
+        names = [field.name for field in owner.field.model._meta.fields if field.related_model is Trigger]
+        for name in names:
+            if ItemGroup.objects.filter(finished_at=None, **{f"{owner.name}__{name}": trigger}).exists():
+                raise WrongState("An unfinished batch uses this trigger. Let it finish, or stop it first.")
     for state in UNFINISHED:
         busy = Queue.objects.filter(**{f"n_{state}__gt": 0}).values_list("id", flat=True)
         if trigger.items.filter(queue_id__among=list(busy), state=state).exists():

@@ -118,6 +118,9 @@ class HttpTrigger:
         return self._failed(ending, message)
 
     def _failed(self, ending: Ending, message: str) -> Outcome:
+        return failed(ending, self.masked(message))
+
+    def masked(self, message: str) -> str:
         """APIs often quote the key that they refuse, with or without its "Bearer"."""
         values = [value.strip() for name, value in self.headers.items() if name.lower() not in OPEN_HEADERS]
         secrets = {form for value in values for form in (value, value.rpartition(" ")[2])}
@@ -125,7 +128,7 @@ class HttpTrigger:
             if len(secret) >= SHORTEST_SECRET:
                 for spelling in (secret, secret.replace("/", "\\/"), repr(secret)[1:-1]):
                     message = message.replace(spelling, MASK)
-        return failed(ending, message)
+        return message
 
 
 def retry_after_ms(retry_after: str | None, date: str | None = None) -> int | None:

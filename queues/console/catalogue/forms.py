@@ -48,32 +48,45 @@ def folder_choices(actor: Actor, role: Role) -> list[tuple[str, str]]:
 
 def queue_choices(actor: Actor, role: Role, but: Queue | None = None) -> list[tuple[str, str]]:
     others = scope.queues(actor, role).exclude(pk=but.pk if but else 0).order_by("name")
-    return [(str(uuid), f"{name} ({code})") for uuid, name, code in others.values_list("uuid", "name", "code")]
+    return [
+        (str(uuid), f"{name} ({code})") for uuid, name, code in others.values_list("uuid", "name", "code")
+    ]
 
 
-def offer(form: forms.Form, name: str, choices: list[tuple[str, str]], current: tuple[Any, str] | None = None) -> None:
+def offer(
+    form: forms.Form, name: str, choices: list[tuple[str, str]], current: tuple[Any, str] | None = None
+) -> None:
     """The stored value stays on offer, even if this user could not choose it afresh."""
     if current and current[0] not in dict(choices):
         choices = [*choices, current]
     form.fields[name].choices = choices  # type: ignore[attr-defined]
 
 
-class BreakerForm(OperationForm):
+class VersionedBreakerForm(OperationForm):
     version = forms.IntegerField(widget=forms.HiddenInput)
     breaker_threshold = forms.IntegerField(
         label="Breaker threshold",
         required=False,
-        help_text="Hold the queue after this many application failures or timeouts in a row. Empty turns it off.",
+        help_text="Application failures or timeouts in a row that hold the queue. Empty turns it off.",
     )
 
 
-class QueueForm(BreakerForm):
+class BreakerForm(VersionedBreakerForm):
+    # The forms beside this one move the version too. Only another threshold makes it stale.
+    seen = forms.IntegerField(widget=forms.HiddenInput, required=False)
+
+
+class QueueForm(VersionedBreakerForm):
     name = forms.CharField(max_length=128)
     code = forms.CharField(required=False, help_text="For URLs and the API. Empty makes one from the name.")
     description = forms.CharField(required=False, widget=forms.Textarea({"rows": 2}))
     folder = forms.ChoiceField(help_text="Roles in this folder reach the queue.")
-    parent = forms.ChoiceField(label="Nested in", required=False, help_text="A hold there holds this queue too.")
-    trigger_id = forms.ChoiceField(label="Trigger", required=False, help_text="Runs the items that name none.")
+    parent = forms.ChoiceField(
+        label="Nested in", required=False, help_text="A hold there holds this queue too."
+    )
+    trigger_id = forms.ChoiceField(
+        label="Trigger", required=False, help_text="Runs the items that name none."
+    )
     priority = forms.IntegerField(help_text="0 to 1000. Higher queues get free workers first.")
     concurrency_limit = forms.IntegerField(required=False, help_text="Items at once. Empty means no limit.")
     cooldown_ms = forms.IntegerField(label="Cooldown (ms)", help_text="How long a deduplicated item rests.")
@@ -92,8 +105,12 @@ class QueueForm(BreakerForm):
     retention_action = forms.ChoiceField(label="Finished items: action", choices=RETENTION)
     stale_retention_days = forms.IntegerField(label="Unfinished items: after (days)")
     stale_retention_action = forms.ChoiceField(label="Unfinished items: action", choices=RETENTION)
-    default = forms.BooleanField(label="Default queue", required=False, help_text="Gets items that name no queue.")
-    compute_default = forms.BooleanField(required=False, help_text="Gets those of them that are compute work.")
+    default = forms.BooleanField(
+        label="Default queue", required=False, help_text="Gets items that name no queue."
+    )
+    compute_default = forms.BooleanField(
+        required=False, help_text="Gets those of them that are compute work."
+    )
     metadata = JsonField(help_text="A JSON object for your own programs.")
 
     def __init__(self, data: Any, actor: Actor, queue: Queue | None = None) -> None:
@@ -105,7 +122,8 @@ class QueueForm(BreakerForm):
             self,
             "trigger_id",
             [("", "None: performers claim the items"), *((t.public_id, t.name) for t in triggers)],
-            trigger and (trigger.public_id, trigger.name if _sees(actor, trigger.folder_id) else "In another folder"),
+            trigger
+            and (trigger.public_id, trigger.name if _sees(actor, trigger.folder_id) else "In another folder"),
         )
         parent = queue.parent if queue else None
         is_hidden = self.initial["parent"] == HIDDEN_PARENT
@@ -148,7 +166,10 @@ def _sees(actor: Actor, folder_id: Any) -> bool:
 class DeletionForm(OperationForm):
     items = forms.ChoiceField(
         label="Its items",
-        choices=[("move", "Move them to another queue"), ("delete", "Delete them for good, with their history")],
+        choices=[
+            ("move", "Move them to another queue"),
+            ("delete", "Delete them for good, with their history"),
+        ],
         widget=forms.RadioSelect,
     )
     to = forms.ChoiceField(label="Move them to", required=False)

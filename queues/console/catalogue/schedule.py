@@ -93,7 +93,11 @@ def _week(schedule: Schedule, now: datetime) -> list[dict[str, Any]]:
             "day": day,
             "now": _percent(local.hour * 60 + local.minute) if day == days[0] else None,
             "spans": [
-                {"x": _percent(start), "width": _percent(end - start), "label": f"{_time(start)}–{_time(end)}"}
+                {
+                    "x": _percent(start),
+                    "width": _percent(end - start),
+                    "label": f"{_time(start)}–{_time(end)}",
+                }
                 for start, end in schedule.spans_on(day)
             ],
         }

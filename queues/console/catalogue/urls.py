@@ -1,6 +1,6 @@
 from django.urls import path
 
-from queues.console.catalogue import deletion, schedule, views
+from queues.console.catalogue import deletion, moves, schedule, views
 
 urlpatterns = [
     path("queues", views.index),
@@ -13,4 +13,5 @@ urlpatterns = [
     path("queues/<str:q>/secret", views.reveal_secret),
     path("queues/<str:q>/secret/rotate", views.rotate_secret),
     path("queues/<str:q>/delete", deletion.delete),
+    path("batches/<str:batch_id>/move", moves.move_batch),
 ]

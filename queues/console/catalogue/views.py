@@ -63,12 +63,20 @@ def breaker(request: ConsoleRequest, q: str) -> HttpResponse:
     """A card for Queue Control."""
     actor = request.actor
     queue = scope.find_queue(actor, q, Role.MANAGER if request.method == "POST" else Role.VIEWER)
-    form = BreakerForm(request.POST or None, initial=vars(queue))
-    saved = form.submit(lambda values: operations.update_queue(actor, queue.uuid, QueueChanges(**values)))
-    if saved:
-        form = BreakerForm(initial=vars(form.result))
+
+    def shown(queue: Queue) -> dict[str, Any]:
+        return {**vars(queue), "seen": queue.breaker_threshold}
+
+    def save(values: dict[str, Any]) -> Queue:
+        if values.pop("seen") == queue.breaker_threshold:
+            values["version"] = queue.version
+        return operations.update_queue(actor, queue.uuid, QueueChanges(**values))
+
+    form = BreakerForm(request.POST or None, initial=shown(queue))
+    if saved := form.submit(save):
+        form = BreakerForm(initial=shown(form.result))
     elif isinstance(form.refusal, StaleVersion):
-        form.show_newer(vars(scope.find_queue(actor, queue.uuid, Role.VIEWER)))
+        form.show_newer(shown(queue))
     context = {"form": form, "saved": saved, **frame(actor, queue)}
     return render(request, "queues/_breaker.html", context, status=form.status)
 
@@ -87,12 +95,16 @@ def share(request: ConsoleRequest, q: str, *, undo: bool = False) -> HttpRespons
 
 @require_POST
 def reveal_secret(request: ConsoleRequest, q: str) -> HttpResponse:
-    return render(request, "queues/_secret.html", {"secret": operations.reveal_webhook_secret(request.actor, q)})
+    return render(
+        request, "queues/_secret.html", {"secret": operations.reveal_webhook_secret(request.actor, q)}
+    )
 
 
 def rotate_secret(request: ConsoleRequest, q: str) -> HttpResponse:
     if request.method != "POST":
-        return render(request, "queues/_rotate.html", {"queue": scope.find_queue(request.actor, q, Role.MANAGER)})
+        return render(
+            request, "queues/_rotate.html", {"queue": scope.find_queue(request.actor, q, Role.MANAGER)}
+        )
     secret = operations.rotate_webhook_secret(request.actor, q)
     return render(request, "queues/_secret.html", {"secret": secret, "rotated": True})
 

@@ -49,7 +49,9 @@ class TriggerForm(OperationForm):
     method = forms.ChoiceField(choices=[(method, method) for method in METHODS])
     url = forms.CharField(
         label="URL",
-        widget=forms.TextInput({"class": "mono", "placeholder": "https://api.example.com/invoices/{Invoice id}"}),
+        widget=forms.TextInput(
+            {"class": "mono", "placeholder": "https://api.example.com/invoices/{Invoice id}"}
+        ),
     )
     headers = HeadersField(
         label="Secret headers",
@@ -58,7 +60,9 @@ class TriggerForm(OperationForm):
         f"{MASK} keeps one. Another host needs them typed afresh.",
     )
     body = JsonField(label="JSON body", help_text="Empty sends the item's content as it is.")
-    timeout = forms.FloatField(label="Timeout (seconds)", min_value=0.001, max_value=LONGEST_TIMEOUT_MS // 1000)
+    timeout = forms.FloatField(
+        label="Timeout (seconds)", min_value=0.001, max_value=LONGEST_TIMEOUT_MS // 1000
+    )
     repeatable = forms.TypedChoiceField(
         label="Is this call safe to repeat?",
         choices=REPEATABLE,
@@ -84,7 +88,11 @@ class TriggerForm(OperationForm):
 def stored_values(trigger: Trigger | None) -> dict[str, Any]:
     if trigger is None:
         defaults = TriggerOptions()
-        return {"folder": defaults.folder, "timeout": defaults.timeout_ms // 1000, "repeatable": defaults.repeatable}
+        return {
+            "folder": defaults.folder,
+            "timeout": defaults.timeout_ms // 1000,
+            "repeatable": defaults.repeatable,
+        }
     seconds = trigger.timeout_ms / 1000
     return {
         **{name: getattr(trigger, name) for name in TriggerForm.base_fields if name != "timeout"},

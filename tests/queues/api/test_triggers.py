@@ -3,7 +3,9 @@ from ipaddress import ip_network
 import pytest
 
 from queues.models import JournalEntry, Trigger
+from tests.driver import add
 from tests.factories import FolderFactory, TriggerFactory
+from tests.recording_server import RecordingServer
 
 URL = "http://127.0.0.1:9/invoices/{Id}"
 KEY = {"Authorization": "Bearer s3cret-key"}
@@ -90,3 +92,39 @@ def test_only_managers_change_triggers_and_other_folders_see_none(api_as):
         assert api.post("/triggers", {"name": "b", "url": URL}).status_code == status
         assert api.patch("/triggers/a", {"name": "b"}).status_code == status
     assert stranger.get("/triggers").json()["items"] == []
+
+
+def test_a_trigger_in_use_stays_and_finished_items_outlive_a_deleted_one(api, api_as, queue, driver):
+    trigger, item = queue.trigger, add(queue)
+    path = f"/triggers/{trigger.uuid}"
+    assert "“Invoices”" in api.delete(path).json()["message"]
+    api.patch("/queues/invoices", {"version": 1, "triggerId": None})
+    assert "Unfinished items" in api.delete(path).json()["message"]
+    driver.complete_all()
+
+    assert api_as("operator").delete(path).status_code == 403
+    assert api.delete(path).status_code == 204
+    assert api.get(path).status_code == 404
+    assert api.get(f"/items/{item.key}").status_code == 200
+    assert api.post("/triggers", {"name": trigger.name, "url": URL}).status_code == 201
+
+
+def test_a_test_shows_the_real_request_and_reply_without_the_secret(api, api_as, settings):
+    def send(content):
+        return api.post("/triggers/a/test", {"content": content})
+
+    with RecordingServer() as server:
+        server.reply("*", status=401, body="s3cret-key is unknown")
+        body = {"amount": "{Amount|number}"}
+        api.post("/triggers", {"name": "a", "url": server.url("/in/{Id}"), "headers": KEY, "body": body})
+        reply = send({"Id": "a b", "Amount": "1.50"})
+        assert "“Amount”" in send({"Id": "1", "Amount": "many"}).json()["message"]
+        assert api_as("operator").post("/triggers/a/test", {}).status_code == 403
+        settings.QC_ALLOWED_NETWORKS = []
+        assert "QC_ALLOWED_NETWORKS" in send({"Id": "1", "Amount": "1"}).json()["message"]
+
+    [sent], shown = server.requests, reply.json()
+    assert (sent.target, sent.headers["Authorization"]) == ("/in/a%20b", KEY["Authorization"])
+    assert shown["request"]["body"] == sent.body.decode() == '{"amount":1.50}'
+    assert (shown["reply"]["status"], shown["ending"]) == (401, "application")
+    assert b"s3cret" not in reply.content
