@@ -66,7 +66,9 @@ def test_a_scheduled_queue_holds_its_items_until_its_deletion_moves_them(page, s
     press(page, "Rotate…")
     press(page, "Rotate secret")
     expect(page.get_by_text("Rotated.")).to_be_visible()
-    expect(page.locator("#secret")).to_contain_text(stack.api.get("/queues/night-shift/webhook-secret")["secret"])
+    expect(page.locator("#secret")).to_contain_text(
+        stack.api.get("/queues/night-shift/webhook-secret")["secret"]
+    )
     look("queue")
 
     page.get_by_role("link", name="Schedule").click()
