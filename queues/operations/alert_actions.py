@@ -23,18 +23,23 @@ RUNS_QUEUE = "Alert runs"
 
 def runs_queue(queue: Queue) -> Queue:
     """Where this queue's alerts start triggers. It stands apart, so the trouble can't hold them up."""
-    found = Queue.objects.filter(folder_id=queue.folder_id, name=RUNS_QUEUE, deleted_at=None)
-    if not found.exists():
-        given = QueueInput(
-            name=RUNS_QUEUE,
-            description="Runs the triggers that this folder's alerts start.",
-            folder=str(queue.folder_id),
-            priority=1000,
-            max_retries=3,
-        )
-        with suppress(Duplicate):
-            create_queue(Actor.system(), given)
-    return found.get()
+    # The plain name may be taken by a queue that another folder shares with this one.
+    names = (RUNS_QUEUE, f"{RUNS_QUEUE} {queue.folder_id.hex[:8]}")
+    found = Queue.objects.filter(folder_id=queue.folder_id, name__in=names, deleted_at=None)
+    for name in names:
+        if not found.exists():
+            given = QueueInput(
+                name=name,
+                description="Runs the triggers that this folder's alerts start.",
+                folder=str(queue.folder_id),
+                priority=1000,
+                max_retries=3,
+            )
+            with suppress(Duplicate):
+                create_queue(Actor.system(), given)
+    if runs := found.first():
+        return runs
+    raise Duplicate(f"Queues of other folders have taken the name “{RUNS_QUEUE}”.")
 
 
 def announce(ledger: Ledger, alert: Alert, rule: AlertRule, runs: Queue | None) -> None:

@@ -50,7 +50,7 @@ def _checked(actor: Actor, queue: Queue, rule: AlertRule, given: AlertRuleInput)
             raise _refusal("webhook_url", error.message) from None
     current = rule.trigger and rule.trigger.public_id
     if "trigger_id" in given.model_fields_set and given.trigger_id != current:
-        if given.trigger_id and queue.name == RUNS_QUEUE:
+        if given.trigger_id and queue.name.startswith(RUNS_QUEUE):
             raise _refusal(
                 "trigger_id", "This queue runs the triggers of alerts, so its own can't start one."
             )

@@ -2,8 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import dropwhile
 from typing import NamedTuple
 
 from django.db.models import BigIntegerField, OuterRef, QuerySet, Subquery, Sum
@@ -34,18 +34,6 @@ class Endings(NamedTuple):
     @property
     def failed_percent(self) -> float:
         return 100 * self.failed / self.total if self.total else 0
-
-
-@dataclass(frozen=True)
-class Pace:
-    """Items that ended in each of the last minutes, and in a millisecond lately."""
-
-    minutes: list[int]
-    per_ms: float
-
-    def ms_to_empty(self, queue: Queue) -> float | None:
-        left = queue.n_ready + queue.n_active
-        return left / self.per_ms if left and self.per_ms and not queue.holds else None
 
 
 class _CountOf(Subquery):
@@ -93,20 +81,27 @@ def endings(queues: Iterable[Queue], start: datetime, end: datetime) -> defaultd
     return defaultdict(Endings, {pk: Endings(int(completed), int(failed)) for pk, completed, failed in rows})
 
 
-def paces(queues: list[Queue], now: datetime) -> dict[int, Pace]:
+def ended_per_minute(queues: list[Queue], now: datetime) -> dict[int, list[int]]:
+    """Oldest first, up to the minute that is under way."""
     first = floor(now) - (SPARK_MINUTES - 1) * MINUTE
     minutes = {queue.pk: [0] * SPARK_MINUTES for queue in queues}
     rows = _minutes(queues, first).filter(start__lte=now)
     for pk, start, completed, failed in rows.values_list("queue_id", "start", "completed", "failed"):
         minutes[pk][(start - first) // MINUTE] = completed + failed
-    return {pk: Pace(counts, _per_ms(counts[-PACE_MINUTES:], now)) for pk, counts in minutes.items()}
+    return minutes
 
 
-def _per_ms(counts: list[int], now: datetime) -> float:
-    """Idle minutes before the work began don't lower the pace."""
-    idle = next((index for index, count in enumerate(counts) if count), 0)
-    began = floor(now) - (len(counts) - 1 - idle) * MINUTE
-    return sum(counts) / max(clock.elapsed_ms(began, now), 1000)
+def ms_to_empty(queue: Queue, minutes: list[int], wait_ms: float | None, now: datetime) -> float | None:
+    """At the pace of the last minutes. The idle time before the work began doesn't lower it."""
+    busy = list(dropwhile(lambda count: not count, minutes[-PACE_MINUTES:]))
+    left = queue.n_ready + queue.n_active
+    if not busy or not left or queue.holds:
+        return None
+    spent_ms = clock.elapsed_ms(floor(now) - (len(busy) - 1) * MINUTE, now)
+    # Items that arrived during the first busy minute tell when in that minute the work began.
+    if len(busy) < PACE_MINUTES and wait_ms and spent_ms - 60_000 < wait_ms < spent_ms:
+        spent_ms = wait_ms
+    return left * spent_ms / sum(busy)
 
 
 def _minutes(queues: Iterable[Queue], start: datetime) -> QuerySet[Bucket]:

@@ -75,7 +75,7 @@ def overview(actor: Actor, wanted: OverviewFilter) -> OverviewShape:
     for cards in counts.values():
         totals.update(vars(cards))
     page = matches[start:end]
-    waits, paces = backlog.oldest_wait_ms(page, health.now), backlog.paces(page, health.now)
+    waits, ended = backlog.oldest_wait_ms(page, health.now), backlog.ended_per_minute(page, health.now)
     rows = [
         QueueRow(
             id=queue.uuid,
@@ -86,8 +86,8 @@ def overview(actor: Actor, wanted: OverviewFilter) -> OverviewShape:
             counts=counts[queue.pk],
             overdue=troubles.overdue[queue.pk],
             oldest_wait_ms=waits.get(queue.pk),
-            time_to_empty_ms=paces[queue.pk].ms_to_empty(queue),
-            ended_per_minute=paces[queue.pk].minutes,
+            time_to_empty_ms=backlog.ms_to_empty(queue, ended[queue.pk], waits.get(queue.pk), health.now),
+            ended_per_minute=ended[queue.pk],
         )
         for queue in page
     ]

@@ -13,7 +13,7 @@ from queues.models.alert import Alert
 from queues.reports import backlog
 from queues.reports.backlog import FAILURE_WINDOW, MINUTE, OVERDUE_CAP, floor
 from queues.reports.holds import explain_holds
-from queues.reports.reasons import counted
+from queues.reports.reasons import clock_time, counted
 from queues.reports.shape import Shape
 from queues.reports.undelivered import undelivered_counts
 
@@ -55,7 +55,8 @@ def find_troubles(actor: Actor, queues: list[Queue], now: datetime) -> Troubles:
         of_queue = f"?queue={queue.code}"
         if kind == "alert":
             for alert in alerts[queue.pk]:
-                yield "error", f"Alert: {alert.get_kind_display()}", alert.message, f"/alerts{of_queue}"
+                message = f"At {clock_time(alert.fired_at or now, now)}: {alert.message}"
+                yield "error", f"Alert: {alert.get_kind_display()}", message, f"/alerts{of_queue}"
         elif kind == "held":
             why = next(explain_holds(queue, now, actor))
             yield why.tone, "Held", why.message, f"/queue-control{of_queue}"

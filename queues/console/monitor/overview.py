@@ -40,7 +40,7 @@ def page(request: ConsoleRequest) -> HttpResponse:
     actor = request.actor
     wanted = parse(OverviewFilter, {name: value for name, value in request.GET.items() if value})
     report = overview(actor, wanted)
-    operated = set(scope.queues(actor, Role.OPERATOR).values_list("code", flat=True))
+    operated = dict(scope.queues(actor, Role.OPERATOR).values_list("code", "is_default"))
     context = {
         "report": report,
         "wanted": wanted,
@@ -53,6 +53,7 @@ def page(request: ConsoleRequest) -> HttpResponse:
             if count > SHOWN_OF_A_KIND
         ],
         "may_operate": bool(operated),
+        "may_run_sample": any(operated.values()),
         "may_manage": scope.folders(actor, Role.MANAGER).exists(),
     }
     return render(request, "overview/page.html", context)

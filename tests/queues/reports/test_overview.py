@@ -24,6 +24,8 @@ def troubles(api):
 
 
 def test_an_unused_install_offers_the_sample_batch_to_those_who_may_run_it(queue, driver, client_as):
+    assert "Run the sample batch" not in client_as("operator").get("/").text
+    Queue.objects.update(is_default=True)
     assert 'action="/batches/sample"' in client_as("operator").get("/").text
     assert "Run the sample batch" not in client_as("viewer").get("/").text
     assert "Upkeep is not running." in client_as("viewer").get("/").text
@@ -65,13 +67,13 @@ def test_a_steady_share_of_failures_is_not_rising(queue, driver, api_as, advance
 
 
 def test_a_row_has_the_oldest_wait_and_the_time_to_empty(queue, driver, api_as, advance):
-    advance(seconds=(floor(clock.now()) + MINUTE - clock.now()).total_seconds())
+    advance(seconds=(floor(clock.now()) + MINUTE - clock.now()).total_seconds() + 40)
     add_many(queue, 30)
     driver.complete(driver.claim())
-    advance(seconds=120)
+    advance(seconds=90)
     [row] = api_as("viewer").get("/overview").json()["queues"]["items"]
-    assert row["oldestWaitMs"] == pytest.approx(120_000, rel=0.3)
-    assert row["timeToEmptyMs"] == pytest.approx(240_000, rel=0.3)
+    assert row["oldestWaitMs"] == pytest.approx(90_000, rel=0.3)
+    assert row["timeToEmptyMs"] == pytest.approx(2 * row["oldestWaitMs"])
     assert row["endedPerMinute"][-3:] == [10, 0, 0]
 
 
@@ -112,7 +114,9 @@ def test_several_queues_pause_and_resume_together_or_not_at_all(queue, hidden, m
     assert [row["holds"] for row in resumed] == [[], []]
 
 
-def test_workers_show_only_the_work_that_the_reader_may_see(queue, hidden, driver, member, api_as, advance):
+def test_workers_show_only_the_work_that_the_reader_may_see(
+    queue, hidden, driver, member, api_as, client_as, advance
+):
     add_many(queue, 2)
     add_many(hidden, 3)
     driver.claim()
@@ -124,6 +128,8 @@ def test_workers_show_only_the_work_that_the_reader_may_see(queue, hidden, drive
     assert (everything["slotsInUse"], everything["performers"][0]["name"]) == (5, "robot")
     assert (own["slotsInUse"], own["performers"], own["performersSeen"]) == (2, [], [])
     assert [load["queue"] for load in own["workers"][0]["running"]] == ["invoices"]
+    assert "Salaries</a> × 3" in client_as("admin").get("/workers").text
+    assert "Salaries" not in client_as("viewer").get("/workers").text
     assert api_as("performer").get("/workers").json()["workers"] == []
     advance(seconds=11)
     assert api_as("admin").get("/workers").json()["workers"][0]["status"] == "silent"

@@ -18,7 +18,7 @@ from queues.operations.control import pause_queue, resume_queue
 from queues.upkeep.alert_emails import send_alert_emails
 from queues.upkeep.alerts import check_alerts
 from tests.driver import add, add_many
-from tests.factories import QueueFactory
+from tests.factories import FolderFactory, QueueFactory
 from tests.mail_server import MailServer
 
 HOOK = "http://127.0.0.1:9/hook"
@@ -175,6 +175,14 @@ def test_an_open_breaker_starts_a_trigger_that_runs_although_the_queue_is_held(q
     assert run.queue.items.count() == 1
 
 
+def test_a_trigger_starts_in_the_queues_own_folder_whatever_is_shared_with_it(queue, driver):
+    QueueFactory(name="Alert runs", folder=FolderFactory(path="Other")).shared_with.add(queue.folder)
+    set_rule(queue, "ready", threshold=0, trigger_id=queue.trigger.name)
+    add(queue)
+    check_alerts()
+    assert Item.objects.exclude(queue=queue).get().queue.folder == queue.folder
+
+
 def test_in_slack_a_queues_name_stays_text(driver):
     queue = QueueFactory(name="<!channel> & co", code="co")
     set_rule(queue, "ready", threshold=0, webhook_url=HOOK, webhook_format="slack")
@@ -188,6 +196,7 @@ def test_emails_outlast_a_busy_mail_server_and_keep_their_order(queue, driver, m
     add(queue)
     check_alerts()
     mail.busy = True
+    AlertEmail.objects.update(failures=10)  # So that the next try is far off.
     send_alert_emails()
     assert "Busy" in client_as("viewer").get("/alerts").text
 
@@ -196,7 +205,7 @@ def test_emails_outlast_a_busy_mail_server_and_keep_their_order(queue, driver, m
     check_alerts()
     send_alert_emails()
     assert mail.messages == []
-    advance(seconds=3)
+    advance(hours=1)
     send_alert_emails()
     send_alert_emails()
     assert [(message["To"], message["Subject"]) for message in mail.messages] == [
