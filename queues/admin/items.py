@@ -90,7 +90,7 @@ class ItemAdmin(ReadOnlyAdmin):
         action = start_bulk_action(request.actor, BulkActionInput(kind=request.POST["action"], keys=keys))
         return redirect(f"/items/bulk/{action.uuid}?{urlencode({'next': request.get_full_path()})}")
 
-    def view_on_site(self, item: Item) -> str:  # type: ignore[override]
+    def view_on_site(self, item: Item) -> str:
         return f"/items/{item.key}"
 
     def batch(self, item: Item) -> str | None:

@@ -93,7 +93,7 @@ def edit_item(request: ApiRequest, key: str, body: Body[ItemEdit]) -> ItemShape:
 def delete_item(
     request: ApiRequest,
     key: str,
-    with_dependents: Annotated[bool, Query(alias="withDependents")] = False,  # type: ignore[type-arg]
+    with_dependents: Annotated[bool, Query(alias="withDependents")] = False,
 ) -> ItemShape:
     return item_shape(
         request.actor, operations.delete_item(request.actor, key, with_dependents=with_dependents)

@@ -20,6 +20,10 @@ class BulkActionInput(Input):
     def _one_selection(self) -> Self:
         if (self.keys is None) == (self.filter is None):
             raise ValueError("Give either keys or a filter")
+        # An empty variable in a script must not come to mean every item.
+        texts = (self.filter.search, self.filter.reference) if self.filter else ()
+        if any(text is not None and not text.strip() for text in texts):
+            raise ValueError("A filter's search or reference can't be blank")
         return self
 
 

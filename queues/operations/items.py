@@ -144,7 +144,7 @@ def _column_changes(edit: ItemEdit) -> dict[str, Any]:
     return {COLUMN_OF.get(name, name): values[name] for name in edit.model_fields_set & set(values)}
 
 
-def _differences(before: dict[str, Any], after: dict[str, Any]) -> dict[str, dict[str, Any]]:
+def _differences(before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]:
     # Compared as JSON, where 1 and true differ.
     names = [name for name in before if to_json(before[name]) != to_json(after[name])]
     return {"before": {name: before[name] for name in names}, "after": {name: after[name] for name in names}}

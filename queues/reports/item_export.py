@@ -53,7 +53,7 @@ def _row(item: Item) -> list[spreadsheet.Cell]:
         item.state,
         item.get_priority_display(),
         item.attempt,
-        *(moment and moment.isoformat(timespec="milliseconds") for moment in times),
+        *(moment.isoformat(timespec="milliseconds") if moment else None for moment in times),
         item.failure_kind,
         (item.error or {}).get("message"),
         item.reviewer.username if item.reviewer else None,

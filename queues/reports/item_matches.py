@@ -3,21 +3,23 @@
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
-from itertools import islice
+from functools import cached_property, reduce
+from itertools import islice, takewhile
+from operator import or_
 from typing import Any, NamedTuple
 
 from django.db.models import OuterRef, Q, QuerySet, Sum
 
 from queues.access import scope
 from queues.access.actor import Actor
+from queues.engine import groups
 from queues.errors import NotFound
 from queues.inputs.item_filter import ItemFilter
 from queues.inputs.items import PRIORITIES
 from queues.models import FailureTally, Item, ItemGroup, Priority, Queue, ReviewStatus, Role, State, User
 from queues.models.counts import COUNTERS, Counts
 from queues.models.keys import parse_key
-from queues.reports.item_ranges import Ranges, newest_first
+from queues.reports.item_ranges import Ranges, id_bound, newest_first
 from queues.reports.item_text import TextSearch
 
 LARGEST_STEP = 5000
@@ -59,7 +61,7 @@ class Matches:
         if self.queue:
             visible = visible.filter(pk=self.queue.pk)
         if self.group:
-            visible = visible.filter(pk__in=[self.group.queue_id, self.group.moving_from_id])
+            visible = visible.filter(pk__in=groups.queue_ids(self.group))
         if by.folder:
             folder = scope.find_folder(actor, by.folder, Role.VIEWER)
             visible = visible.filter(Q(folder=folder) | Q(pk__in=folder.shared_queues.values("pk")))
@@ -133,7 +135,7 @@ class Matches:
                 size = min(size * 2, LARGEST_STEP)
 
     def _find_group(self, visible: QuerySet[Queue]) -> ItemGroup:
-        for group in ItemGroup.objects.filter(uuid=self.by.batch_id, queue__in=visible):
+        for group in ItemGroup.objects.filter(uuid=str(self.by.batch_id), queue__in=visible):
             return group
         raise NotFound(f"There is no batch “{self.by.batch_id}”.")
 
@@ -199,7 +201,7 @@ class Matches:
             "nonce": self.key and self.key.nonce,
         }
         given = {name: value for name, value in values.items() if value is not None}
-        wanted = Q.create(places, connector=Q.OR) & self._failure_filter & Q(**given)
+        wanted = reduce(or_, places) & self._failure_filter & Q(**given)
         # The filter is a column and not a condition, so that the only plan is by primary key.
         verdicts = Item.objects.filter(id__among=ids).annotate(matches=wanted).values_list("id", "matches")
         return [item_id for item_id, matches in verdicts if matches]
@@ -210,14 +212,22 @@ class Matches:
         elif self.by.reference:
             ids = list(Item.objects.filter(reference=self.by.reference).values_list("id", flat=True))
         else:
-            parts = [part for part in self.parts if not self.group or part.count_in(self.group)]
-            return newest_first([one for part in parts for one in self._ranges(part)], below)
+            return self._from_ranges(below)
         return iter(sorted((pk for pk in ids if below is None or pk < below), reverse=True))
+
+    def _from_ranges(self, below: int | None) -> Iterator[int]:
+        by = self.by
+        if by.created_before and (top := id_bound(by.created_before, newer=True)):
+            below = min(below or top, top)
+        bottom = (by.created_from and id_bound(by.created_from, newer=False)) or 0
+        parts = [part for part in self.parts if not self.group or part.count_in(self.group)]
+        ids = newest_first([one for part in parts for one in self._ranges(part)], below)
+        return takewhile(bottom.__lt__, ids)
 
     def _ranges(self, part: Part) -> list[Ranges]:
         if self.group:
-            groups = ItemGroup.objects.filter(pk=self.group.pk)
-            return [Ranges("item_by_group", groups, {"group_id": OuterRef("pk"), "state": part.state})]
+            group = ItemGroup.objects.filter(pk=self.group.pk)
+            return [Ranges("item_by_group", group, {"group_id": OuterRef("pk"), "state": part.state})]
         queue_ids = [queue.pk for queue in self.parts[part] if part.count_in(queue)]
         queues = Queue.objects.filter(id__among=queue_ids)
         if not queue_ids:

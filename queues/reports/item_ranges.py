@@ -3,19 +3,23 @@
 import heapq
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 from functools import cache
 from typing import Any
 
-from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models import Max, OuterRef, Q, QuerySet, Subquery
 from django.db.models.expressions import RawSQL
 from django.db.models.sql.datastructures import BaseTable
 
 from queues.engine import sql
 from queues.models import Item
+from queues.models.fields import NEVER
 
 FIRST_READ = 64
 LARGEST_READ = 8192
 IDS_IN_MEMORY = 500_000
+CLOCK_SLACK = timedelta(hours=1)
+CLOSE_ENOUGH = 5000
 
 
 INDEXES = {index.name: index for index in Item._meta.indexes}
@@ -43,7 +47,8 @@ class Ranges:
 
     def heads(self, below: int | None) -> Iterator[tuple[dict[str, Any], int]]:
         """Each range that has anything left, and its newest id, in one query."""
-        outer = {name: value.name for name, value in self.columns.items() if isinstance(value, OuterRef)}
+        references: Any = {name: v for name, v in self.columns.items() if isinstance(v, OuterRef)}
+        outer = {name: reference.name for name, reference in references.items()}
         owners = self.owners.annotate(head=Subquery(self.newest(self.columns, below)[:1]))
         for *values, head in set(owners.values_list(*outer.values(), "head")):
             if head is not None:
@@ -60,6 +65,22 @@ def newest_first(sources: Sequence[Ranges], below: int | None) -> Iterator[int]:
         if item_id != last:
             yield item_id
         last = item_id
+
+
+def id_bound(moment: datetime, *, newer: bool) -> int | None:
+    """An id beyond which every item is newer, or else older, than the moment. None if there is none."""
+    # Ids follow the clock, but for transactions that overlap and a clock that is set back.
+    edge = moment + CLOCK_SLACK if newer else moment - CLOCK_SLACK
+    rows = Item.objects.values_list("id", "created_at")
+    low, high, bound = 0, Item.objects.aggregate(last=Max("id"))["last"] or 0, None
+    while high - low > CLOSE_ENOUGH:
+        middle = (low + high) // 2
+        item_id, created_at = rows.filter(id__gte=middle).order_by("id").first() or (high, NEVER)
+        is_after = created_at >= edge
+        if is_after == newer:
+            bound = item_id
+        low, high = (low, middle) if is_after else (item_id, high)
+    return bound
 
 
 def _in_index(name: str) -> QuerySet[Item]:

@@ -16,7 +16,7 @@ PORTION_BYTES = 16 * MIB
 
 def portions(ids: Collection[int], *payloads: str) -> Iterator[list[int]]:
     """The ids, newest first, in lists whose payloads fit in memory."""
-    size = sum((Coalesce(Length(name), 0) for name in payloads), Value(0))  # type: ignore[call-overload]
+    size = sum((Coalesce(Length(name), 0) for name in payloads), Value(0))
     portion: list[int] = []
     total = 0
     for item_id, length in sorted(Item.objects.filter(id__among=ids).values_list("id", size), reverse=True):

@@ -170,7 +170,7 @@ def exact_references(matches: Matches, limit: int = 5) -> list[Item]:
     """The matches whose whole reference is the searched text. An index finds these ahead of the scan."""
     if not matches.search or len(matches.search) > limits.REFERENCE_CHARS:
         return []
-    query = ItemQuery(**dict(matches.by) | {"reference": matches.search, "limit": limit})
+    query = ItemQuery.model_validate(dict(matches.by) | {"reference": matches.search, "limit": limit})
     return list_items(matches.actor, query, seconds=0, payloads=()).rows
 
 

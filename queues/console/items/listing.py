@@ -53,7 +53,7 @@ def items(request: ConsoleRequest) -> HttpResponse:
 def scan(request: ConsoleRequest) -> HttpResponse:
     """The next stretch of a scan: more rows, and the progress that asks for the stretch after."""
     position = parse(Position, request.GET.dict())
-    context = _page(request, position, paused="paused" in request.GET)
+    context = _page(request, position)
     return render(request, "items/_scanned.html", context | {"kinds": "ticks" in request.GET})
 
 
@@ -62,8 +62,9 @@ def export(request: ConsoleRequest, form: Format) -> StreamingHttpResponse:
     return download(request.actor, filters.read_filter(request.GET), form)
 
 
-def _page(request: ConsoleRequest, position: Position, paused: bool = False) -> dict[str, Any]:
+def _page(request: ConsoleRequest, position: Position) -> dict[str, Any]:
     by, values = filters.read_filter(request.GET), filters.given(request.GET)
+    paused = "paused" in request.GET
     room = max(position.limit - position.found, 1)
     query = ItemQuery(**dict(by), limit=room, cursor=position.cursor)
     page = list_items(request.actor, query, seconds=0 if paused else SCAN_SECONDS, payloads=["stored_error"])

@@ -114,3 +114,19 @@ def test_a_reviewer_deletes_failed_items_only_and_others_nothing(api, api_as, qu
     action = start(reviewer, filter={})
     assert confirm(api, action)["code"] == "not_found"
     assert (confirm(reviewer, action)["done"], canceled()) == (1, {failed})
+
+
+def test_a_blank_search_is_not_taken_for_every_item(api, queue):
+    add(queue)
+    assert start(api, filter={"search": ""}, confirmed=True)["code"] == "invalid"
+
+
+def test_a_child_whose_parent_runs_is_skipped_and_the_rest_go(api, queue, driver):
+    needed = add(queue)
+    add(queue, children=[needed])
+    driver.complete(driver.claim())
+    driver.claim()
+    child = add(queue)
+    parent = add(queue, children=[child])
+    action = start(api, keys=[needed.key, child.key], parameters={"withDependents": True}, confirmed=True)
+    assert (action["status"], action["skippedKeys"], canceled()) == ("done", [needed.key], {child, parent})

@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -7,6 +9,7 @@ from queues.inputs.item_filter import ItemQuery
 from queues.models import Item
 from queues.models.fields import NEVER
 from queues.operations.control import pause_queue
+from queues.reports import item_ranges
 from queues.reports.counts import CARDS, card_counts
 from queues.reports.items import list_items
 from tests.driver import add, add_group, add_many, fresh
@@ -128,3 +131,15 @@ def test_rare_matches_come_from_an_index(actor, queue, driver, query, index):
         for statement in ranged:
             cursor.execute(f"{connection.ops.explain_query_prefix()} {statement}")
             assert index in str(cursor.fetchall())
+
+
+def test_a_date_filter_passes_over_other_days_unread(actor, queue, advance, monkeypatch):
+    monkeypatch.setattr(item_ranges, "CLOSE_ENOUGH", 2)
+    add_many(queue, 200)
+    advance(days=1)
+    wanted = add_many(queue, 3)
+    advance(days=1)
+    add_many(queue, 200)
+    day = wanted[0].created_at
+    page = list_items(actor, ItemQuery(created_from=day, created_before=day + timedelta(hours=12)))
+    assert (page.rows, page.examined < 10) == (wanted[::-1], True)

@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import pytest
 from django.utils import timezone
-from python_calamine import CalamineWorkbook
+from python_calamine import load_workbook
 
 from queues.console.items import listing
 from queues.models import Item
@@ -86,10 +86,6 @@ def test_an_export_holds_every_match_as_text(client, api_as, queue):
     text = client.get("/items/export.csv?state=waiting").getvalue().decode("utf-8-sig")
     assert [row["Reference"] for row in csv.DictReader(io.StringIO(text))] == ["'=1+1"] * 60
     book = api_as("viewer").get("/items/export.xlsx?state=waiting").getvalue()
-    rows = (
-        CalamineWorkbook.from_filelike(io.BytesIO(book), load_merged_cells=False)
-        .get_sheet_by_index(0)
-        .to_python()
-    )
+    rows = load_workbook(io.BytesIO(book)).get_sheet_by_name("Items", load_merged_cells=False).to_python()
     assert [row[1] for row in rows[1:]] == ["=1+1"] * 60
     assert api_as("manager", "Other").get("/items/export.csv").getvalue().count(b"\n") == 1
