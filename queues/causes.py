@@ -7,6 +7,8 @@ VARYING = re.compile(
     r"""(?<!\w)"[^"]*"|(?<!\w)'[^']*'(?!\w)|“[^”]*”|[\w.+-]+@[\w.-]+|(?<![\w-])[\w-]*\d(?:[\w.,:/-]*\w)?"""
 )
 STATUS = re.compile(r"^.{0,40}?\bHTTP \d{3}\b")
+# A list of values is one value, however long it is.
+SEVERAL = re.compile(r"…(?:[,;]? …)+")
 JSON_TEXT = re.compile(r'"([^"]*)"')
 
 
@@ -18,7 +20,7 @@ def fold(message: str) -> str:
     if "{" in rest:
         # In a JSON reply the quoted text is the cause, not a value to fold.
         rest = JSON_TEXT.sub(r"\1", rest)
-    return (kept + VARYING.sub("…", rest))[:200]
+    return (kept + SEVERAL.sub("…", VARYING.sub("…", rest)))[:200]
 
 
 def digest(kind: str, message: str) -> int:

@@ -1,13 +1,14 @@
 """Attachments over HTTP, for REST and the console alike."""
 
 import re
+from itertools import chain
 
 from django.core.files.uploadedfile import UploadedFile
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
 from queues import limits
-from queues.errors import Invalid
+from queues.errors import Invalid, NotFound
 from queues.models.discussion import Attachment
 from queues.operations.discussion import require_attachable
 
@@ -50,7 +51,11 @@ def download(request: HttpRequest, attachment: Attachment) -> HttpResponseBase:
         if start >= stop:
             return HttpResponse(status=416, headers={"Content-Range": f"bytes */{attachment.size}"})
         headers["Content-Range"] = f"bytes {start}-{stop - 1}/{attachment.size}"
+    chunks = attachment.chunks(start, stop)
+    # A missing key or file must refuse the request, not break off a reply that has begun.
+    try:
+        chunks = chain([next(chunks, b"")], chunks)
+    except FileNotFoundError:
+        raise NotFound("This attachment's file is missing from the server's data folder.") from None
     headers["Content-Length"] = str(stop - start)
-    return StreamingHttpResponse(
-        attachment.chunks(start, stop), status=206 if wanted else 200, headers=headers
-    )
+    return StreamingHttpResponse(chunks, status=206 if wanted else 200, headers=headers)

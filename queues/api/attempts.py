@@ -18,9 +18,6 @@ from queues.reports.shape import Listing, Shape
 router = Router(by_alias=True, tags=["Attempts"])
 router.add_router("", discussion.router)
 
-# What a request without a body means.
-ONE_ITEM, NO_PROGRESS, NO_RESULT = ClaimInput(), HeartbeatInput(), CompleteInput()
-
 
 class ClaimsShape(Shape):
     items: list[ClaimShape]
@@ -31,19 +28,17 @@ class LeaseShape(Shape):
 
 
 @router.post("/queues/{q}/claim", response=ClaimsShape)
-def claim_items(request: ApiRequest, q: str, body: Body[ClaimInput] = ONE_ITEM) -> ClaimsShape:
+def claim_items(request: ApiRequest, q: str, body: Body[ClaimInput]) -> ClaimsShape:
     return ClaimsShape(items=claim_shapes(request.actor, performers.claim(request.actor, q, body)))
 
 
 @router.post("/attempts/{unique_key}/heartbeat", response=LeaseShape)
-def renew_lease(request: ApiRequest, unique_key: str, body: Body[HeartbeatInput] = NO_PROGRESS) -> LeaseShape:
+def renew_lease(request: ApiRequest, unique_key: str, body: Body[HeartbeatInput]) -> LeaseShape:
     return LeaseShape(lease_until=performers.heartbeat(request.actor, unique_key, body).lease_until)
 
 
 @router.post("/attempts/{unique_key}/complete", response=ItemShape)
-def complete_attempt(
-    request: ApiRequest, unique_key: str, body: Body[CompleteInput] = NO_RESULT
-) -> ItemShape:
+def complete_attempt(request: ApiRequest, unique_key: str, body: Body[CompleteInput]) -> ItemShape:
     return item_shape(request.actor, performers.complete(request.actor, unique_key, body))
 
 

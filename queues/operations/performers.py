@@ -8,8 +8,9 @@ from queues.access.actor import Actor
 from queues.engine import Ledger, locked, performers
 from queues.errors import Forbidden, WrongState
 from queues.inputs.performers import ClaimInput, CompleteInput, FailInput, HeartbeatInput
-from queues.models import Attempt, Item, Role
-from queues.models.keys import parse_key
+from queues.models import Attempt, Item, Role, State
+from queues.models.item import PAYLOADS
+from queues.models.keys import KeyParts, parse_key
 from queues.triggers import outcome
 
 
@@ -29,7 +30,7 @@ def heartbeat(actor: Actor, unique_key: str, asked: HeartbeatInput) -> Item:
     message = None if asked.progress is None else str(asked.progress)
     with _holding(actor, unique_key) as (ledger, item, attempt):
         performers.heartbeat(ledger, item.pk, attempt, message)
-    return scope.find_item(actor, unique_key, Role.PERFORMER)
+        return Item.objects.defer(*PAYLOADS).get(pk=item.pk)
 
 
 def complete(actor: Actor, unique_key: str, asked: CompleteInput) -> Item:
@@ -44,8 +45,8 @@ def fail(actor: Actor, unique_key: str, asked: FailInput) -> Item:
 
 def own_attempt(actor: Actor, unique_key: str) -> tuple[Item, int]:
     """The item and the number of an attempt that this actor claimed, whether or not it has ended."""
-    item = scope.find_item(actor, unique_key, Role.PERFORMER, payloads=False)
     parts = parse_key(unique_key)
+    item = _running_for(actor, parts) or scope.find_item(actor, unique_key, Role.PERFORMER, payloads=False)
     number = parts.attempt if parts else 0
     past = Attempt.objects.filter(item=item, attempt=number).values_list("performer", flat=True)
     holder = item.performer_id if number == item.attempt else past.first()
@@ -56,10 +57,19 @@ def own_attempt(actor: Actor, unique_key: str) -> tuple[Item, int]:
     return item, number
 
 
+def _running_for(actor: Actor, parts: KeyParts | None) -> Item | None:
+    """Also in a queue that is being deleted, which no one can see but which waits for its running items."""
+    if parts is None or actor.user is None:
+        return None
+    held = Item.objects.filter(pk=parts.item_id, nonce=parts.nonce, state=State.ACTIVE, performer=actor.user)
+    item = held.select_related("queue").defer(*PAYLOADS).first()
+    return item if item and scope.has_role(actor, item.queue, Role.PERFORMER) else None
+
+
 def _report(actor: Actor, unique_key: str, ending: outcome.Outcome) -> Item:
     with _holding(actor, unique_key) as (ledger, item, attempt):
         performers.report(ledger, item.pk, attempt, ending)
-    return scope.find_item(actor, unique_key, Role.PERFORMER)
+        return Item.objects.get(pk=item.pk)
 
 
 @contextmanager

@@ -22,10 +22,10 @@ RECORD_A_VIDEO = """async () => {
 
 @pytest.fixture(scope="module")
 def team(stack):
-    stack.run("folders", "create", FOLDER)
+    stack.api.post("/folders", {"path": FOLDER})
     for name, role in PEOPLE.items():
-        stack.run("users", "create", name, "--password", PASSWORD)
-        stack.run("roles", "grant", name, role, FOLDER)
+        stack.api.post("/users", {"username": name, "password": PASSWORD})
+        stack.api.post("/members", {"username": name, "role": role, "folder": FOLDER})
     return list(PEOPLE)
 
 
@@ -79,15 +79,13 @@ def test_an_operator_and_two_reviewers_clear_a_queue_of_invoices(
     operator.get_by_role("link", name="Invoice … names no currency").click()
     operator.locator("#whole-view").get_by_role("button", name="Correct").click()
     operator.get_by_label("Currency", exact=True).fill("USD")
-    look(operator, "group")
-    operator.keyboard.press("Enter")
+    press(operator, "Enter", then="Review")
     wait_for_counts(stack, queue, completed=6)
 
     operator.goto("/review?view=unassigned")
     operator.get_by_label("Select all rows").check()
     operator.keyboard.press("a")
     operator.get_by_label("reviewer-a").check()
-    look(operator, "assign")
     press(operator, "Enter", then="Review")
     expect(operator.locator("#messages")).to_have_text("Assigned 3 items.")
 
@@ -101,11 +99,11 @@ def test_an_operator_and_two_reviewers_clear_a_queue_of_invoices(
     look(first, "correct")
     press(first, "Enter", then="Review")
     expect(first.get_by_text("Nothing needs review")).to_be_visible()
-    look(first, "empty")
+    screenshot(first, "review-empty")
 
     second.keyboard.press("r")
     expect(second.get_by_role("alert")).to_have_text("reviewer-a was first, and retried INV-001.")
-    look(second, "second")
+    screenshot(second, "review-second")
     second.get_by_role("link", name="Look again").click()
     expect(second.locator("#result")).to_contain_text('"posted": 1500')
     expect(second.locator("#history")).to_contain_text("Amount: 0 → 1500")
@@ -129,6 +127,10 @@ def test_attachments_show_and_play_in_the_page(stack, page, check_accessibility,
         page.get_by_label("Attach a file").set_input_files(
             {"name": "run.log", "mimeType": "", "buffer": b"<b>Go"}
         )
+    upload = page.get_by_label("Attach a file")
+    upload.evaluate("input => (input.dataset.maxBytes = 1e6)")
+    upload.set_input_files({"name": "long.log", "mimeType": "", "buffer": bytes(1_000_001)})
+    expect(page.locator("#notice")).to_have_text("The file is larger than the limit of 1 MB.")
     page.get_by_label("Comment").fill("The form has changed.")
     with page.expect_navigation():
         page.get_by_role("button", name="Add comment").click()

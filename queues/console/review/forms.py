@@ -92,7 +92,7 @@ def _rows_of(content: dict[str, Any], *, prefilled: bool) -> list[Row]:
         is_text = isinstance(value, str)
         text = value if is_text else json.dumps(value, ensure_ascii=False, indent=2)
         if not prefilled:
-            rows.append(Row(name, is_text, "", f"Unchanged, such as {text[:40]}"))
+            rows.append(Row(name, is_text, "", f"Unchanged, such as {text[:40]}" if text else "Unchanged"))
         elif len(text) <= VALUE_CHARS:
             rows.append(Row(name, is_text, text, ""))
     return rows

@@ -3,15 +3,14 @@ from typing import Any
 from uuid import UUID
 
 from django.http import HttpResponse
-from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
-from queues import codec
+from queues import codec, limits
 from queues.access import scope
 from queues.access.actor import Actor
 from queues.access.requests import ConsoleRequest
 from queues.console.forms import filled
-from queues.console.review.inbox import inbox_in, query_of
+from queues.console.review.inbox import inbox_in, query_of, render_polled
 from queues.engine import clock
 from queues.inputs.base import parse
 from queues.inputs.paging import Paging
@@ -52,10 +51,11 @@ def page(request: ConsoleRequest, key: UUID) -> HttpResponse:
         "attempts": history.attempts(actor, item.key, _paging(request, "attempts")),
         "entries": [(entry, *_told(entry)) for entry in entries.rows],
         "next_entries": entries.next,
+        "attachment_bytes": limits.ATTACHMENT_BYTES,
         "comments": discussion.comments(actor, item.key, _paging(request, "comments")),
         "attachments": discussion.attachments(actor, item.key, _paging(request, "attachments")),
     }
-    return render(request, "item/page.html", context | _place_in_inbox(request, item))
+    return render_polled(request, "item/page.html", context | _place_in_inbox(request, item))
 
 
 @require_safe

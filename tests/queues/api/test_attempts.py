@@ -1,7 +1,8 @@
 import pytest
+from django.utils import timezone
 
 from queues import limits
-from queues.models import Item
+from queues.models import Item, Queue
 from tests.driver import add, add_many, fresh
 from tests.factories import FolderFactory, QueueFactory
 
@@ -128,3 +129,12 @@ def test_a_long_result_or_error_is_cut_and_the_outcome_stands(queue, performer):
     ]
     assert message.endswith("[cut]")
     assert len(message.encode()) == limits.ERROR_BYTES
+
+
+def test_a_running_item_can_be_finished_in_a_queue_that_is_being_deleted(queue, performer):
+    add(queue)
+    [claimed] = claim(performer)
+    Queue.objects.filter(pk=queue.pk).update(deleted_at=timezone.now())
+    assert report(performer, claimed, "heartbeat").status_code == 200
+    assert report(performer, claimed, "complete").json()["state"] == "completed"
+    assert performer.post("/queues/invoices/claim").status_code == 404

@@ -50,6 +50,8 @@ def test_any_range_of_a_file_is_served(api_as, encrypted):
     stored.reseal()
     assert VIDEO[:64] not in Path(default_storage.path(stored.path)).read_bytes()
     assert api.get(path).getvalue() == VIDEO
+    default_storage.delete(stored.path)
+    assert "missing" in api.get(path).json()["message"]
 
 
 @pytest.mark.parametrize(

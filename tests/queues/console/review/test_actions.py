@@ -77,3 +77,22 @@ def test_a_correction_does_not_overwrite_a_newer_edit(queue, driver, client, api
     api_as("operator").patch(f"/items/{item.key}", {"content": {"Amount": 7}})
     refused = send()
     assert (refused.status_code, "1234" in refused.text, fresh(item).content) == (409, True, {"Amount": 7})
+
+
+def test_a_poll_leaves_the_message_of_an_action_for_the_next_page(queue, driver, client):
+    item = add(queue, reference="INV-1")
+    driver.fail_all()
+    act(client, "take", item, confirmed="on")
+    client.get("/review", headers={"HX-Request": "true"})
+    assert "Took INV-1." in client.get("/review").text
+
+
+def test_a_whole_cause_is_assigned_and_the_other_causes_are_left(queue, driver, client, client_as):
+    items = add_many(queue, 3)
+    first, *rest = driver.claim()
+    driver.fail([first], "No amount")
+    driver.fail(rest, "No vendor")
+    path = f"/review/actions/assign/all?view=unassigned&cause={fresh(items[1]).cause}"
+    assert client_as("viewer").post(path).status_code == 403
+    client.post(f"{client.post(path).url}/confirm", {"total": 2, "reviewers": [client.user.username]})
+    assert [fresh(item).reviewer for item in items] == [None, client.user, client.user]
