@@ -77,12 +77,14 @@ class StartForm(OperationForm):
 
     queue = forms.ChoiceField()
     trigger_id = _select("Trigger")
-    name = forms.CharField(required=False)
+    name = forms.CharField(required=False, widget=forms.TextInput({"placeholder": "The file’s name"}))
     batch_size = forms.IntegerField(
         label="Rows per run", required=False, widget=forms.NumberInput({"min": 1})
     )
     trial_rows = forms.IntegerField(
-        required=False, widget=forms.NumberInput({"min": 1, "placeholder": "No trial"})
+        help_text="Run this many first, and hold the rest.",
+        required=False,
+        widget=forms.NumberInput({"min": 1, "placeholder": "No trial"}),
     )
     commit_type = _select("If rows have problems", choices=COMMIT_TYPES)
     on_done_webhook_url = forms.CharField(label="Webhook URL", required=False, widget=forms.URLInput)
@@ -107,6 +109,11 @@ class StartForm(OperationForm):
     @property
     def mapping(self) -> list[forms.BoundField]:
         return [self[field] for field in MAPPED]
+
+    @property
+    def rereading(self) -> list[forms.BoundField]:
+        """The settings of the run that change the preview."""
+        return [self["queue"], self["trigger_id"], self["batch_size"]]
 
     def settings(self, headers: Sequence[str] = ()) -> BatchSettings:
         chosen = filled({name: self.cleaned_data.get(name) for name in BatchSettings.model_fields})

@@ -1,4 +1,5 @@
 import re
+import threading
 from uuid import uuid4
 
 import pytest
@@ -34,30 +35,33 @@ def test_a_file_runs_within_the_limit_through_a_pause_and_is_reported_once(
     stack, page, server, screenshot, check_accessibility
 ):
     queue = make_queue(stack, 5, url=server.url("/rows"))
-    rows = [f"{number:04};Köln;{number % 9},50" for number in range(600)]
+    rows = [f"{number:04};Köln;{number % 9},50" for number in range(200)]
     page.goto(f"/batches/new?queue={queue}")
     check_accessibility(page)
     screenshot(page, "batch-new")
     send_file(page, "\r\n".join(["Id;Ort;Betrag", *rows]).encode("cp1252"))
-    expect(page.get_by_role("heading", name="600 rows, 3 columns")).to_be_visible()
+    expect(page.get_by_role("heading", name="200 rows, 3 columns")).to_be_visible()
     page.get_by_label("Webhook URL").fill(server.url("/done"))
-    server.reply("/rows", json={"ok": True}, delay=0.04)
+    paused = threading.Event()
+    server.reply("/rows", json={"ok": True}, until=paused)
     page.get_by_role("button", name="Start batch").dblclick()
 
+    server.wait_for(5, "/rows")
     page.get_by_role("button", name="Pause").click()
     expect(page.get_by_text("No more of its rows start")).to_be_visible()
+    paused.set()
     [batch] = stack.api.get(f"/queues/{queue}/batches")["items"]
     wait_until(lambda: stack.api.get(f"/queues/{queue}/counts")["active"] == 0)
-    assert len(server.received("/rows")) == stack.api.get(f"/batches/{batch['id']}")["runsComplete"] < 600
+    assert len(server.received("/rows")) == stack.api.get(f"/batches/{batch['id']}")["runsComplete"] == 5
     page.get_by_role("button", name="Resume").click()
     expect(page.get_by_text("Delivered")).to_be_visible()
 
-    expect(page.get_by_text("600 of 600 runs ended")).to_be_visible()
+    expect(page.get_by_text("200 of 200 runs ended")).to_be_visible()
     assert sorted(";".join(request.json.values()) for request in server.received("/rows")) == rows
     assert server.peaks["/rows"] == 5
     [hook] = server.received("/done")
     secret = stack.api.get(f"/queues/{queue}/webhook-secret")["secret"]
-    assert Webhook(secret).verify(hook.body, dict(hook.headers))["data"]["runsComplete"] == 600
+    assert Webhook(secret).verify(hook.body, dict(hook.headers))["data"]["runsComplete"] == 200
     page.get_by_role("button", name="Redeliver").click()
     assert server.wait_for(2, "/done")[1].headers["webhook-id"] == hook.headers["webhook-id"]
     check_accessibility(page)

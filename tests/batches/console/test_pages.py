@@ -56,6 +56,8 @@ def test_the_layout_can_be_changed_and_a_mapping_never_outlives_its_headers(clie
     changed = client.get(page.request["PATH_INFO"], page.context["form"].values | {"delimiter": "comma"})
 
     assert (changed.context["preview"].headers, changed.context["preview"].columns) == (["Id;Note"], {})
+    swapped = client.get(page.request["PATH_INFO"], {"batch_size": 0}, headers={"HX-Request": "true"})
+    assert "Rows per run:" in swapped.text
     assert "columns have changed" in start_from(client, page, delimiter="comma").text
 
 
