@@ -121,7 +121,7 @@ class TriggerForm(VersionedForm):
         if self.instance.kind != TriggerKind.HTTP:
             self.fields = {name: self.fields[name] for name in ("folder", "seen_version")}
         elif self.instance.pk:
-            self.initial |= {name: stored_values(self.instance)[name] for name in ("headers", "body")}
+            self.initial.update({name: stored_values(self.instance)[name] for name in ("headers", "body")})
 
 
 @admin.register(Trigger)

@@ -102,6 +102,7 @@ def _target(actor: Actor, queue: Queue, how: Deletion) -> Queue:
             raise Invalid(message, fields={"to": message})
     if target == queue:
         raise Invalid("Choose another queue for the items.", fields={"to": "Choose another queue."})
+    _require_free_references(queue, target)
     return target
 
 
@@ -112,6 +113,10 @@ def _require_all_movable(queue: Queue, target: Queue) -> None:
             raise WrongState(
                 f"The batch “{group}” is being imported or is in its trial run, so it can't move."
             )
+
+
+def _require_free_references(queue: Queue, target: Queue) -> None:
+    """This reads every reference, so it holds no lock. Each step of the move checks its own again."""
     if target.enforce_unique_reference:
         named = Item.objects.filter(reference__isnull=False).exclude(state=State.CANCELED)
         theirs = {"queue": target, "reference": OuterRef("reference")}

@@ -55,7 +55,8 @@ def update_trigger(actor: Actor, id_or_name: str | UUID, changes: TriggerChanges
         _configure(actor, trigger, values)
         trigger.version += 1
         trigger.save()
-        journal.record(actor, "trigger.updated", trigger, **journal.changes(before, _journaled(trigger)))
+        details: dict[str, Any] = journal.changes(before, _journaled(trigger))
+        journal.record(actor, "trigger.updated", trigger, **details)
     return trigger
 
 
@@ -64,9 +65,10 @@ def delete_trigger(actor: Actor, id_or_name: str | UUID) -> None:
     trigger = scope.find_trigger(actor, id_or_name, Role.MANAGER)
     if trigger.kind != TriggerKind.HTTP:
         raise WrongState(f"“{trigger}” is declared in code. Remove it from its module instead.")
+    # This may read a long backlog, so it holds no lock. An item that slips in fails with a clear message.
+    _require_unused(actor, trigger)
     with transaction.atomic():
         trigger = _lock(actor, trigger)
-        _require_unused(actor, trigger)
         trigger.deleted_at, trigger.headers = clock.now(), {}
         trigger.version += 1
         trigger.save()

@@ -66,7 +66,7 @@ class Lineage:
         parents = Queue.objects.filter(pk__in=Queue.objects.values("parent_id"))
         self._above = dict(parents.values_list("id", "parent_id"))
         seen = scope.queues(actor, Role.VIEWER).filter(id__among=self._above)
-        self._seen = {pk: Ancestor(*rest) for pk, *rest in seen.values_list("id", *Ancestor._fields)}  # type: ignore[arg-type]
+        self._seen = {pk: Ancestor(*rest) for pk, *rest in seen.values_list("id", *Ancestor._fields)}
 
     def ancestors(self, queue: Queue) -> list[Ancestor | None]:
         """From the top down."""

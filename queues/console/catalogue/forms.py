@@ -53,13 +53,13 @@ def queue_choices(actor: Actor, role: Role, but: Queue | None = None) -> list[tu
     ]
 
 
-def offer(
-    form: forms.Form, name: str, choices: list[tuple[str, str]], current: tuple[Any, str] | None = None
-) -> None:
+def offer(form: Any, name: str, choices: list[tuple[str, str]]) -> None:
+    form.fields[name].choices = choices
+
+
+def keep_offering(form: Any, name: str, label: str) -> None:
     """The stored value stays on offer, even if this user could not choose it afresh."""
-    if current and current[0] not in dict(choices):
-        choices = [*choices, current]
-    form.fields[name].choices = choices  # type: ignore[attr-defined]
+    offer(form, name, list((dict(form.fields[name].choices) | {form.initial[name]: label}).items()))
 
 
 class VersionedBreakerForm(OperationForm):
@@ -115,28 +115,19 @@ class QueueForm(VersionedBreakerForm):
 
     def __init__(self, data: Any, actor: Actor, queue: Queue | None = None) -> None:
         super().__init__(data, initial=stored_values(actor, queue))
-        self.queue = queue
-        triggers = scope.triggers(actor, *scope.MAY_ADD).select_related("folder").order_by("name")
-        trigger = queue.trigger if queue else None
-        offer(
-            self,
-            "trigger_id",
-            [("", "None: performers claim the items"), *((t.public_id, t.name) for t in triggers)],
-            trigger
-            and (trigger.public_id, trigger.name if _sees(actor, trigger.folder_id) else "In another folder"),
-        )
-        parent = queue.parent if queue else None
-        is_hidden = self.initial["parent"] == HIDDEN_PARENT
-        offer(
-            self,
-            "parent",
-            [("", "Nothing"), *queue_choices(actor, Role.MANAGER, queue)],
-            parent and (self.initial["parent"], "A queue in another folder" if is_hidden else parent.name),
-        )
+        triggers = scope.triggers(actor, *scope.MAY_ADD).order_by("name")
+        offer(self, "trigger_id", [("", "None: performers claim the items"), *((t.public_id, t.name) for t in triggers)])
+        offer(self, "parent", [("", "Nothing"), *queue_choices(actor, Role.MANAGER, queue)])
         offer(self, "folder", folder_choices(actor, Role.MANAGER))
         if queue is None:
             del self.fields["version"]
             return
+        if trigger := queue.trigger:
+            is_seen = actor.has_role_in(trigger.folder_id, Role.VIEWER)
+            keep_offering(self, "trigger_id", trigger.name if is_seen else "A trigger in another folder")
+        if parent := queue.parent:
+            is_seen = self.initial["parent"] != HIDDEN_PARENT
+            keep_offering(self, "parent", parent.name if is_seen else "A queue in another folder")
         if not actor.has_role_in(queue.folder_id, Role.MANAGER):
             del self.fields["folder"]
         self.fields["encrypted"].disabled = has_held_items(queue)
@@ -157,10 +148,6 @@ def stored_values(actor: Actor, queue: Queue | None) -> dict[str, Any]:
     values = shape_queue(actor, queue).model_dump(mode="json", by_alias=False)
     parent = values["parent"] or (HIDDEN_PARENT if queue.parent_id else None)
     return values | {"parent": parent, "metadata": queue.metadata or None}
-
-
-def _sees(actor: Actor, folder_id: Any) -> bool:
-    return actor.has_role_in(folder_id, Role.VIEWER)
 
 
 class DeletionForm(OperationForm):

@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 
 from queues.access.actor import Actor
-from queues.console.catalogue.forms import JsonField, folder_choices, offer
+from queues.console.catalogue.forms import JsonField, folder_choices, keep_offering, offer
 from queues.console.forms import OperationForm
 from queues.inputs.triggers import LONGEST_TIMEOUT_MS, METHODS, TriggerOptions
 from queues.models import Role, Trigger, TriggerKind
@@ -72,10 +72,12 @@ class TriggerForm(OperationForm):
 
     def __init__(self, data: Any, actor: Actor, trigger: Trigger | None = None) -> None:
         super().__init__(data, initial=stored_values(trigger))
-        offer(self, "folder", folder_choices(actor, Role.MANAGER), trigger and (trigger.folder.path,) * 2)
+        offer(self, "folder", folder_choices(actor, Role.MANAGER))
         if trigger is None:
             del self.fields["version"]
-        elif trigger.kind != TriggerKind.HTTP:
+            return
+        keep_offering(self, "folder", trigger.folder.path)
+        if trigger.kind != TriggerKind.HTTP:
             self.fields = {name: self.fields[name] for name in ("version", "folder")}
 
     def clean(self) -> dict[str, Any]:
