@@ -80,6 +80,8 @@ def _require_unused(actor: Actor, trigger: Trigger) -> None:
         seen = scope.queues(actor, Role.VIEWER).filter(trigger=trigger).first()
         user = f"The queue “{seen}”" if seen else "A queue in another folder"
         raise WrongState(f"{user} uses this trigger. Give it another one first.")
+    if trigger.alert_rules.filter(queue__deleted_at=None).exists():
+        raise WrongState("An alert rule starts this trigger. Change the rule first.")
     # An open group's owner may name a trigger for rows still to enter, or for when they are done.
     for owner in (each for each in ItemGroup._meta.related_objects if each.one_to_one):
         names = [field.name for field in owner.field.model._meta.fields if field.related_model is Trigger]

@@ -116,7 +116,11 @@ class QueueForm(VersionedBreakerForm):
     def __init__(self, data: Any, actor: Actor, queue: Queue | None = None) -> None:
         super().__init__(data, initial=stored_values(actor, queue))
         triggers = scope.triggers(actor, *scope.MAY_ADD).order_by("name")
-        offer(self, "trigger_id", [("", "None: performers claim the items"), *((t.public_id, t.name) for t in triggers)])
+        offer(
+            self,
+            "trigger_id",
+            [("", "None: performers claim the items"), *((t.public_id, t.name) for t in triggers)],
+        )
         offer(self, "parent", [("", "Nothing"), *queue_choices(actor, Role.MANAGER, queue)])
         offer(self, "folder", folder_choices(actor, Role.MANAGER))
         if queue is None:
