@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator
 from typing import Any
 
-from django.db.models import Value
-from django.db.models.functions import Coalesce, Length
+from django.db.models import BinaryField, Value
+from django.db.models.functions import Coalesce, Length, Substr
 from pydantic_core import from_json, to_json
 
 from queues import codec
@@ -12,6 +12,7 @@ from queues.limits import MIB
 from queues.models import Item
 
 PORTION_BYTES = 16 * MIB
+OPENING_BYTES = 200
 
 
 def portions(ids: Collection[int], *payloads: str) -> Iterator[list[int]]:
@@ -27,6 +28,16 @@ def portions(ids: Collection[int], *payloads: str) -> Iterator[list[int]]:
             portion, total = [], 0
     if portion:
         yield portion
+
+
+def content_openings(items: Collection[Item]) -> dict[int, str]:
+    """How each item's content begins. Encrypted content can't be read in part, and is left out."""
+    opening = Substr("stored_content", 1, OPENING_BYTES, output_field=BinaryField())
+    rows = Item.objects.filter(id__among=[item.pk for item in items]).values_list("id", opening)
+    openings = {item_id: bytes(start) for item_id, start in rows}
+    return {
+        pk: text.decode(errors="ignore") for pk, text in openings.items() if not text.startswith(codec.MARK)
+    }
 
 
 class TextSearch:

@@ -46,6 +46,7 @@ def test_an_operator_adds_finds_and_changes_items(page, stack, code, check_acces
     page.get_by_role("button", name="Change priority").click()
     expect(page.locator("#dialog")).to_contain_text("2 items")
     check_accessibility(page)
+    screenshot(page, "items-priority")
     page.get_by_role("button", name="Change priority (2)").click()
     expect(page.get_by_text("Changed the priority of 2 items.")).to_be_visible()
 
@@ -54,6 +55,14 @@ def test_an_operator_adds_finds_and_changes_items(page, stack, code, check_acces
     page.emulate_media(color_scheme="dark")
     page.set_viewport_size({"width": 390, "height": 800})
     screenshot(page, "items-narrow")
+
+    child = stack.api.get(f"/queues/{code}/items", reference="INV-00001")["items"][0]["key"]
+    stack.api.post(f"/queues/{code}/items", {"content": {}, "reference": "Payment run", "dependsOn": [child]})
+    page.goto(f"/items/{child}/delete")
+    check_accessibility(page)
+    screenshot(page, "items-delete")
+    page.get_by_role("button", name="Delete all 2 items").click()
+    expect(page.get_by_text("Deleted INV-00001.")).to_be_visible()
 
 
 def test_a_paused_scan_resumes_and_every_match_is_deleted(page, stack, code, screenshot):

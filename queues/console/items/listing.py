@@ -16,6 +16,7 @@ from queues.inputs.item_filter import ItemQuery
 from queues.inputs.paging import Paging
 from queues.operations.bulk.actions import offered_kinds, watched_bulk_actions
 from queues.reports.item_export import Format
+from queues.reports.item_text import content_openings
 from queues.reports.items import exact_references, list_items
 
 SCAN_SECONDS = 0.4
@@ -68,11 +69,12 @@ def _page(request: ConsoleRequest, position: Position) -> dict[str, Any]:
     room = max(position.limit - position.found, 1)
     query = ItemQuery(**dict(by), limit=room, cursor=position.cursor)
     page = list_items(request.actor, query, seconds=0 if paused else SCAN_SECONDS, payloads=["stored_error"])
+    openings = content_openings(page.rows)
     found, examined = position.found + len(page.rows), position.examined + page.examined
     onward = values | {"cursor": page.next} | ({"limit": position.limit} if "limit" in request.GET else {})
     is_later = "later" in request.GET or bool(position.cursor and not position.examined)
     return {
-        "rows": page.rows,
+        "rows": [(item, openings.get(item.pk)) for item in page.rows],
         "matches": page.matches,
         "values": values,
         "query": urlencode(values),

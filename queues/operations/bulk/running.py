@@ -2,7 +2,6 @@
 
 import logging
 import time
-from collections import Counter
 
 from django.db import OperationalError, transaction
 from django.utils import timezone
@@ -16,7 +15,7 @@ from queues.models.bulk_action import ENDED, BulkAction, BulkChunk, BulkStatus
 from queues.models.item import UNSTARTED
 from queues.operations import flow_safety
 from queues.operations.bulk.kind import BulkKind, Step, find_kind
-from queues.operations.bulk.selection import MOVED_ON, Rights, select_matches
+from queues.operations.bulk.selection import MOVED_ON, Rights, select_matches, tallied
 
 logger = logging.getLogger(__name__)
 
@@ -76,7 +75,7 @@ def _take_step(actor: Actor, action: BulkAction) -> None:
         step.skipped |= dict.fromkeys(seen.keys() - set(here), MOVED_ON)
         _apply(kind, step, seen, rights)
         action.done += len(step.items)
-        action.skipped = Counter(action.skipped) + Counter(step.skipped.values())
+        action.skipped = tallied(action.skipped, step.skipped.values())
         keys = [item.key for item in items if item.pk in step.skipped]
         action.skipped_keys = [*action.skipped_keys, *keys][:LISTED_KEYS]
         if not action.chunks.exists():

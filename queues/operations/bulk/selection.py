@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -89,6 +89,10 @@ def select_matches(actor: Actor, action: BulkAction, seconds: float) -> None:
             return
 
 
+def tallied(counts: dict[str, int], more: Iterable[str]) -> dict[str, int]:
+    return dict(Counter(counts) + Counter(more))
+
+
 def _read(ids: Collection[int]) -> list[Found]:
     rows = Item.objects.filter(id__among=ids).values_list(*Found._fields)
     return sorted(map(Found._make, rows), reverse=True)
@@ -98,8 +102,8 @@ def _include(action: BulkAction, rows: Sequence[Found], rights: Rights) -> None:
     kind = find_kind(action.kind)
     refusals = [rights.refusal(kind, row.queue_id, row.state) for row in rows]
     taken = [row for row, refusal in zip(rows, refusals, strict=True) if not refusal]
-    action.left_out = Counter(action.left_out) + Counter(filter(None, refusals))
-    action.by_state = Counter(action.by_state) + Counter(row.state for row in taken)
+    action.left_out = tallied(action.left_out, filter(None, refusals))
+    action.by_state = tallied(action.by_state, (row.state for row in taken))
     action.queue_ids = sorted({*action.queue_ids, *(row.queue_id for row in taken)})
     action.total += len(taken)
     BulkChunk.objects.bulk_create(

@@ -30,7 +30,7 @@ def test_the_page_shows_only_the_folders_of_its_reader(client, client_as, queue)
 
 def test_the_dates_are_whole_days(client, queue):
     item, today = add(queue), timezone.localdate()
-    assert client.get(f"/items?from={today}&to={today}").context["rows"] == [item]
+    assert client.get(f"/items?from={today}&to={today}").context["rows"] == [(item, "{}")]
     assert client.get(f"/items?to={today - timedelta(1)}").context["rows"] == []
 
 
@@ -53,7 +53,7 @@ def test_a_scan_shows_its_progress_and_resumes(client, queue, monkeypatch):
     while onward := re.search(r'hx-get="(/items/scan[^"]+)"', reply.text):
         reply = client.get(html.unescape(onward[1]))
         rows += reply.context["rows"]
-    assert rows == [wanted]
+    assert rows == [(wanted, '{"Vendor":"Acme"}')]
 
 
 def test_acting_on_all_touches_only_the_matches_and_keeps_the_filter(client, queue):
@@ -74,6 +74,7 @@ def test_a_bulk_delete_names_what_it_would_strand(client, queue):
     child = add(queue)
     add(queue, reference="the-parent", children=[child])
     body = {"kind": "delete", "keys": [child.key], "next": "//example.com"}
+    assert "1 item" in client.post("/items/bulk", body, headers={"HX-Request": "true"}).text
     page = client.post("/items/bulk", body, follow=True)
     assert ("the-parent" in page.text, page.context["back"]) == (True, "/items")
     report = client.post(f"{page.context['path']}/confirm", {"total": 1}, follow=True)
