@@ -58,3 +58,13 @@ def test_the_page_offers_each_role_what_it_may_do_and_keeps_text_as_text(queue, 
         assert "<b>" not in text
     assert client_as("manager", "Other").get(path).status_code == 404
     assert client_as("performer").get(path).status_code == 403
+
+
+def test_a_blocked_parent_says_why_and_draws_its_flow(queue, driver, client_as):
+    child = add(queue, reference="the-child")
+    parent = add(queue, children=[child], on_child_failure="wait")
+    driver.fail_all()
+    page = client_as("viewer").get(f"/items/{parent.key}")
+    assert "the-child" in page.context["why"].message
+    assert 'id="why"' in page.text
+    assert f'href="/items/{child.key}"' in page.text
