@@ -14,6 +14,8 @@ from queues.reports.paging import page_of
 from queues.reports.shape import Listing, Shape
 
 Side = Literal["children", "parents"]
+# A neighbour's id and state, and whether the dependency is met.
+Link = tuple[int, str, bool]
 
 DEPTH = 2
 LEVEL_WIDTH = 6
@@ -98,7 +100,7 @@ def list_children(actor: Actor, key: str, paging: Paging) -> Listing[ChildShape]
 
 class _Walk:
     def __init__(self, item: Item, queue_ids: list[int]) -> None:
-        self.item, self.queue_ids = item, queue_ids
+        self.item, self.queue_ids = item, set(queue_ids)
         blocker = find_blocker(item, queue_ids)
         self.path = blocker.path if blocker else []
         self.ids = [item.pk]
@@ -110,9 +112,9 @@ class _Walk:
         level = [self.item.pk]
         for depth in range(DEPTH + 1):
             known = len(self.ids)
-            share = LEVEL_WIDTH // len(level) if level and depth < DEPTH else 0
-            for near in level:
-                self._visit(near, side, share)
+            linked = {near: links for near in level if (links := self._links(near, side))}
+            for near, links in linked.items():
+                self._take(near, side, links, LEVEL_WIDTH // len(linked) if depth < DEPTH else 0)
             level = self.ids[known:]
 
     def reach_blocker(self) -> None:
@@ -129,15 +131,20 @@ class _Walk:
             if near == way[last] and state:
                 states[state] -= 1
 
-    def _visit(self, near: int, side: Side, share: int) -> None:
+    def _counted(self, near: int) -> int:
+        return limits.CHILDREN if near == self.item.pk else COUNTED_NEARBY
+
+    def _links(self, near: int, side: Side) -> list[Link]:
         own, far = ("parent", "child") if side == "children" else ("child", "parent")
-        most = limits.CHILDREN if near == self.item.pk else COUNTED_NEARBY
         links = Dependency.objects.filter(**{f"{own}_id": near})
-        rows = links.values_list(f"{far}_id", f"{far}__state", "met", f"{far}__queue_id")[: most + 1]
-        visible, on_path = set(self.queue_ids), set(self.path[: DEPTH + 1])
-        found = [row for row in rows if row[3] in visible]
+        rows = links.values_list(f"{far}_id", f"{far}__state", "met", f"{far}__queue_id")
+        return [row[:3] for row in rows[: self._counted(near) + 1] if row[3] in self.queue_ids]
+
+    def _take(self, near: int, side: Side, found: list[Link], share: int) -> None:
+        """Show `share` more of these neighbours, the way to the blocker first, and fold the rest."""
+        most, on_path = self._counted(near), self.path[: DEPTH + 1]
         folded: Counter[str] = Counter()
-        for pk, state, met, _ in sorted(
+        for pk, state, met in sorted(
             found[:most], key=lambda row: (row[0] not in on_path, TROUBLE_FIRST.index(row[1]), row[0])
         ):
             if share and pk not in self.ids:

@@ -71,6 +71,9 @@ def test_blanket_operations_take_focus_give_their_reason_and_send_nothing(site, 
 
 
 def test_buttons_wait_for_an_action_and_a_banner_offers_retry(site, page):
+    page.add_init_script(
+        "addEventListener('DOMContentLoaded', () => (document.documentElement.dataset.refresh = 600000))"
+    )
     site.open()
     held = []
     page.route("**/pause", lambda route: held.append(route))
@@ -82,7 +85,7 @@ def test_buttons_wait_for_an_action_and_a_banner_offers_retry(site, page):
     expect(site.button("Promote delayed")).to_be_enabled()
     expect(page.locator("#queue-status")).to_have_text("Paused")
 
-    page.evaluate("document.documentElement.dataset.refresh = 600000")
+    site.open()
     page.route("**/queue-control?*", lambda route: route.abort())
     site.refresh()
     expect(page.locator("#unreachable")).to_be_visible()
