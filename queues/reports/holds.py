@@ -30,7 +30,7 @@ def explain_holds(queue: Queue, now: datetime, actor: Actor | None = None) -> It
     if queue.schedule_hold:
         opens_at = next_change(queue, now)
         message = f"Outside its schedule{f' until {clock_time(opens_at, now)}' if opens_at else ''}."
-        yield Why(cause=Hold.SCHEDULE, message=message, href=settings, link="Schedule")
+        yield Why(cause=Hold.SCHEDULE, message=message, href=f"{settings}/schedule", link="Schedule")
     if queue.parent_hold:
         parent = actor and scope.queues(actor, Role.VIEWER).filter(children=queue).first()
         yield Why(

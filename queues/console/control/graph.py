@@ -31,7 +31,7 @@ class Box:
 
     @property
     def short_note(self) -> str:
-        return Truncator(self.note).chars(23)
+        return Truncator(self.note).chars(22)
 
 
 @dataclass
@@ -102,9 +102,12 @@ def _place(graph: Graph, boxes: dict[str, Box], links: list[tuple[str, str, bool
     for level in sorted(columns, key=abs):
         inner = parents if level < 0 else children
         wishes = {name: fmean([boxes[other].y for other in inner[name]] or [0]) for name in columns[level]}
+        spare = (rows - len(wishes)) * ROW
+        wanted = round(fmean(wishes.values())) - MARGIN - (len(wishes) - 1) * ROW // 2
+        top = MARGIN + (min(max(wanted, 0), spare) if level else spare // 2)
         for row, name in enumerate(sorted(wishes, key=wishes.__getitem__)):
             boxes[name].x = MARGIN + (level - min(columns)) * COLUMN
-            boxes[name].y = MARGIN + row * ROW + (rows - len(wishes)) * ROW // 2
+            boxes[name].y = top + row * ROW
     graph.width = 2 * MARGIN + (max(columns) - min(columns)) * COLUMN + WIDTH
     graph.height = 2 * MARGIN + (rows - 1) * ROW + HEIGHT
 

@@ -85,11 +85,13 @@ def test_buttons_wait_for_an_action_and_a_banner_offers_retry(site, page):
     expect(site.button("Promote delayed")).to_be_enabled()
     expect(page.locator("#queue-status")).to_have_text("Paused")
 
+    page.route(
+        "**/*", lambda route: route.abort() if route.request.resource_type == "fetch" else route.continue_()
+    )
     site.open()
-    page.route("**/queue-control?*", lambda route: route.abort())
     site.refresh()
     expect(page.locator("#unreachable")).to_be_visible()
-    page.unroute("**/queue-control?*")
+    page.unroute("**/*")
     site.button("Retry").click()
     expect(page.locator("#unreachable")).to_be_hidden()
 

@@ -76,6 +76,7 @@ def test_bad_numbers_are_not_sent_and_a_dlq_save_carries_no_retention(site, page
 
 def test_a_live_update_reaches_an_untouched_form_and_never_overwrites_typing(site, page, screenshot):
     site.open()
+    expect(page.locator("#breaker").get_by_role("spinbutton")).to_have_value("25")
     site.api.put(f"{site.path}/stall-config", STALL)
     site.refresh()
     expect(page.get_by_label("Stall interval (ms)")).to_have_value("45000")
