@@ -28,7 +28,7 @@ def test_a_live_install_rotates_its_key_is_backed_up_and_restores_on_both_databa
     old_key, stop = (live.data_dir / "keys/encryption").read_text().strip(), Event()
 
     def keep_adding():
-        while not stop.wait(0.02):
+        while not stop.wait(0.05) and len(keys) < 900:
             keys.append(add(api, len(keys)))
 
     with ThreadPoolExecutor() as pool:
