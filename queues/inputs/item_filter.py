@@ -45,6 +45,7 @@ class ItemFilter(Input):
     priority: PriorityName | None = None
     created_from: Moment | None = None
     created_before: Moment | None = None
+    overdue: Annotated[bool, Field(description="Unfinished, and past the due date.")] = False
     failure_kind: Annotated[list[FailureKind], SEVERAL] = []
     cause: Annotated[int, Field(ge=-(2**63), lt=2**63), WHOLE] | None = None
     reviewer: Annotated[Handle | None, Field(description="A username or id, `me`, or `none`.")] = None

@@ -12,12 +12,13 @@ from django.db.models import OuterRef, Q, QuerySet, Sum
 
 from queues.access import scope
 from queues.access.actor import Actor
-from queues.engine import groups
+from queues.engine import clock, groups
 from queues.errors import NotFound
 from queues.inputs.item_filter import ItemFilter
 from queues.inputs.items import PRIORITIES
 from queues.models import FailureTally, Item, ItemGroup, Priority, Queue, ReviewStatus, Role, State, User
 from queues.models.counts import COUNTERS, Counts
+from queues.models.item import FINAL
 from queues.models.keys import parse_key
 from queues.reports.item_ranges import Ranges, id_bound, newest_first
 from queues.reports.item_text import TextSearch
@@ -82,7 +83,7 @@ class Matches:
     def count(self) -> int | None:
         """The number of matches, where the counters tell it."""
         by = self.by
-        if self.search or by.reference or by.created_from or by.created_before:
+        if self.search or by.reference or by.created_from or by.created_before or by.overdue:
             return None
         if by.priority and not all(part.high for part in self.parts):
             return None
@@ -141,6 +142,8 @@ class Matches:
 
     def _parts_of(self, queue: Queue) -> list[Part]:
         names: set[str] = set(self.by.state or State.values)
+        if self.by.overdue:
+            names -= set(FINAL)
         states = names & set(State.values)
         if "waitingChildren" in names:
             states.add("blocked")
@@ -197,6 +200,7 @@ class Matches:
             "priority": by.priority and PRIORITIES[by.priority],
             "created_at__gte": by.created_from,
             "created_at__lt": by.created_before,
+            "due_at__lt": clock.now() if by.overdue else None,
             "reference": by.reference or None,
             "nonce": self.key and self.key.nonce,
         }

@@ -21,9 +21,9 @@ def add_invoices(stack, code, count):
 
 def test_an_operator_adds_finds_and_changes_items(page, stack, code, check_accessibility, screenshot):
     page.goto(f"/items?queue={code}")
-    expect(page.get_by_text("No items match")).to_be_visible()
+    expect(page.get_by_text("No items yet")).to_be_visible()
     screenshot(page, "items-empty")
-    page.get_by_role("link", name="Add item").click()
+    page.get_by_role("link", name="Add item").first.click()
     page.get_by_label("Content").fill('{"Vendor": ')
     page.get_by_role("button", name="Add item").click()
     expect(page.get_by_text("This is not valid JSON")).to_be_visible()

@@ -17,7 +17,10 @@ from queues.reports.item_matches import Matches
 
 RECENT_BATCHES = 30
 SEVERAL = ("state", "failureKind", "reviewStatus")
-SINGLE = ("search", "queue", "folder", "batch", "priority", "from", "to", "reviewer", "cause", "reference")
+SINGLE = (
+    *("search", "queue", "folder", "batch", "priority", "from", "to"),
+    *("overdue", "reviewer", "cause", "reference"),
+)
 STATES = [
     ("waiting", "Waiting"),
     ("prioritized", "Prioritized"),

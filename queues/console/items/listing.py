@@ -20,7 +20,7 @@ from queues.reports.item_text import content_openings
 from queues.reports.items import exact_references, list_items
 
 SCAN_SECONDS = 0.4
-CHIPS = {"folder": "Folder", "reference": "Reference", "cause": "One cause of failure"}
+CHIPS = {"folder": "Folder: {}", "reference": "Reference: {}", "cause": "One cause", "overdue": "Overdue: {}"}
 
 
 class Position(Paging):
@@ -40,7 +40,12 @@ def items(request: ConsoleRequest) -> HttpResponse:
         return render(request, "items/_list.html", context)
     context["controls"] = filters.filter_controls(matches, values)
     context["chips"] = [
-        (name, values[name], label, urlencode({n: v for n, v in values.items() if n != name}))
+        (
+            name,
+            values[name],
+            label.format(values[name]),
+            urlencode({n: v for n, v in values.items() if n != name}),
+        )
         for name, label in CHIPS.items()
         if name in values
     ]

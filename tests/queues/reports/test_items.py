@@ -143,3 +143,11 @@ def test_a_date_filter_passes_over_other_days_unread(actor, queue, advance, monk
     day = wanted[0].created_at
     page = list_items(actor, ItemQuery(created_from=day, created_before=day + timedelta(hours=12)))
     assert (page.rows, page.examined < 10) == (wanted[::-1], True)
+
+
+def test_only_unfinished_items_are_overdue(actor, queue, driver):
+    past = NEVER.replace(year=2000)
+    add(queue, due_at=past)
+    driver.complete_all()
+    late, _, _ = add(queue, due_at=past), add(queue, due_at=past.replace(year=3000)), add(queue)
+    assert every(actor, overdue=True) == [late]

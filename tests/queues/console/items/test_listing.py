@@ -10,6 +10,8 @@ from python_calamine import load_workbook
 
 from queues.console.items import listing
 from queues.models import Item
+from queues.operations.bulk import actions, selection
+from queues.upkeep import bulk_actions, duties
 from tests.driver import add, add_many
 from tests.factories import FolderFactory, QueueFactory
 
@@ -79,6 +81,23 @@ def test_a_bulk_delete_names_what_it_would_strand(client, queue):
     assert ("the-parent" in page.text, page.context["back"]) == (True, "/items")
     report = client.post(f"{page.context['path']}/confirm", {"total": 1}, follow=True)
     assert "1: Other items depend on them." in report.text
+
+
+def test_a_long_action_shows_its_progress_to_its_owner_alone(client, client_as, queue, monkeypatch):
+    monkeypatch.setattr(selection, "CHUNK", 2)
+    monkeypatch.setattr(actions, "IN_REQUEST_SECONDS", 0)
+    monkeypatch.setattr(duties, "start_soon", lambda work: None)
+    add_many(queue, 5)
+    page = client.post("/items/bulk", {"kind": "delete", "filter": ""}, follow=True)
+    path = page.context["path"]
+    assert "<strong>2</strong> so far" in page.text
+    assert client.post(f"{path}/confirm", {"total": 2}).status_code == 409
+    bulk_actions.advance_bulk_actions()
+    client.post(f"{path}/confirm", {"total": 5})
+    assert "Deleted 2 of 5 items" in client.get("/items").text
+    assert client_as("operator").get(path).status_code == 404
+    bulk_actions.advance_bulk_actions()
+    assert "Deleted 5 of 5 items" in client.get("/items/bulk/running").text
 
 
 def test_an_export_holds_every_match_as_text(client, api_as, queue):
