@@ -1,6 +1,7 @@
 """The steps that take a deleted queue's items away. Each is safe to repeat and to run twice at once."""
 
 import time
+from contextlib import AbstractContextManager
 from datetime import timedelta
 
 from queues.access.actor import Actor
@@ -28,16 +29,23 @@ def empty_queue(deletion: QueueDeletion, seconds: float) -> bool:
     except (Duplicate, Invalid) as refusal:
         _bring_back(deletion, refusal.message)
         raise
-    with locked(deletion.queue_id) as ledger:
+    with _locked(deletion) as ledger:
         queue = ledger.queues.get(deletion.queue_id)
         if queue is None:
             return True
         if queue.n_items or _groups_behind(queue.pk) or (deletion.target_id and queue.groups.exists()):
             return False
         if deletion.target_id:
-            queue.archives.update(queue_id=deletion.target_id)
+            # An encrypted queue takes no plain archive.
+            is_encrypted = ledger.queue(deletion.target_id).encrypted
+            fitting = queue.archives.filter(sealed=True) if is_encrypted else queue.archives.all()
+            fitting.update(queue_id=deletion.target_id)
         plan = QueueDeletion.objects.filter(pk=deletion.pk)
         return bool(plan.update(emptied=True, target=None, check_at=ledger.now + LINGER))
+
+
+def _locked(deletion: QueueDeletion) -> AbstractContextManager[Ledger]:
+    return locked(*filter(None, (deletion.queue_id, deletion.target_id)))
 
 
 def _step(deletion: QueueDeletion, until: float) -> bool:
@@ -45,7 +53,7 @@ def _step(deletion: QueueDeletion, until: float) -> bool:
         if time.monotonic() > until:
             return True
         steps.bring_up_to_date(group, until - time.monotonic())
-    with locked(*filter(None, (deletion.queue_id, deletion.target_id))) as ledger:
+    with _locked(deletion) as ledger:
         if not QueueDeletion.objects.filter(pk=deletion.pk, emptied=False).exists():
             return False
         queue = ledger.queue(deletion.queue_id)

@@ -1,4 +1,5 @@
 import json
+from collections import Counter
 from typing import Any
 
 from django import forms
@@ -53,6 +54,12 @@ def queue_choices(actor: Actor, role: Role, but: Queue | None = None) -> list[tu
     ]
 
 
+def _trigger_choices(actor: Actor) -> list[tuple[str, str]]:
+    triggers = scope.triggers(actor, *scope.MAY_ADD).select_related("folder").order_by("name")
+    uses = Counter(trigger.name for trigger in triggers)
+    return [(t.public_id, f"{t.name} ({t.folder})" if uses[t.name] > 1 else t.name) for t in triggers]
+
+
 def offer(form: Any, name: str, choices: list[tuple[str, str]]) -> None:
     form.fields[name].choices = choices
 
@@ -101,10 +108,10 @@ class QueueForm(VersionedBreakerForm):
         required=False,
         help_text="This is fixed once the queue has held an item.",
     )
-    retention_days = forms.IntegerField(label="Finished items: after (days)")
-    retention_action = forms.ChoiceField(label="Finished items: action", choices=RETENTION)
-    stale_retention_days = forms.IntegerField(label="Unfinished items: after (days)")
-    stale_retention_action = forms.ChoiceField(label="Unfinished items: action", choices=RETENTION)
+    retention_days = forms.IntegerField(label="Days to keep finished items")
+    retention_action = forms.ChoiceField(label="Older finished items", choices=RETENTION)
+    stale_retention_days = forms.IntegerField(label="Days to keep unfinished items")
+    stale_retention_action = forms.ChoiceField(label="Older unfinished items", choices=RETENTION)
     default = forms.BooleanField(
         label="Default queue", required=False, help_text="Gets items that name no queue."
     )
@@ -115,12 +122,7 @@ class QueueForm(VersionedBreakerForm):
 
     def __init__(self, data: Any, actor: Actor, queue: Queue | None = None) -> None:
         super().__init__(data, initial=stored_values(actor, queue))
-        triggers = scope.triggers(actor, *scope.MAY_ADD).order_by("name")
-        offer(
-            self,
-            "trigger_id",
-            [("", "None: performers claim the items"), *((t.public_id, t.name) for t in triggers)],
-        )
+        offer(self, "trigger_id", [("", "None: performers claim the items"), *_trigger_choices(actor)])
         offer(self, "parent", [("", "Nothing"), *queue_choices(actor, Role.MANAGER, queue)])
         offer(self, "folder", folder_choices(actor, Role.MANAGER))
         if queue is None:
@@ -159,7 +161,7 @@ class DeletionForm(OperationForm):
         label="Its items",
         choices=[
             ("move", "Move them to another queue"),
-            ("delete", "Delete them for good, with their history"),
+            ("delete", "Delete them for good"),
         ],
         widget=forms.RadioSelect,
     )

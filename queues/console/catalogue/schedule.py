@@ -39,7 +39,7 @@ class WindowForm(forms.Form):
     def clean(self) -> None:
         """A window without days is dropped, which is how one is removed."""
         values = self.cleaned_data
-        if not values.get("days") and not self.initial and (values.get("start") or values.get("end")):
+        if not values.get("days") and self.empty_permitted and (values.get("start") or values.get("end")):
             self.add_error("days", "Tick the days on which the pause starts.")
         for name in ("start", "end"):
             if values.get("days") and not values.get(name):
@@ -59,7 +59,7 @@ def schedule(request: ConsoleRequest, q: str) -> HttpResponse:
         "blackout_dates": "\n".join(stored.blackout_dates),
     }
     form = ScheduleForm(request.POST or None, initial=initial)
-    windows = Windows(request.POST or None, initial=stored.windows)
+    windows = Windows(request.POST) if request.POST else Windows(initial=stored.windows)
 
     def save(values: dict[str, Any]) -> None:
         values["blackout_dates"] = values["blackout_dates"].replace(",", " ").split()

@@ -100,3 +100,22 @@ def test_more_queues_cost_no_more_queries(client, queue, path):
         return len(captured)
 
     assert queries() == queries()
+
+
+def test_the_schedule_form_adds_and_removes_windows_and_points_at_gaps(client, queue):
+    path = "/queues/invoices/schedule"
+
+    def save(changes):
+        context = client.get(path).context
+        values = {}
+        for form in (context["form"], context["windows"].management_form, *context["windows"]):
+            values |= as_shown(form)
+        return client.post(path, values | changes)
+
+    assert "Give a time" in save({"form-0-days": ["mon"], "form-0-start": "22:00"}).text
+    assert "not a date" in save({"blackout_dates": "tomorrow"}).text
+    save({"form-0-days": ["mon"], "form-0-start": "22:00", "form-0-end": "06:00"})
+    save({"form-1-days": ["sun"], "form-1-start": "01:00", "form-1-end": "02:00"})
+    assert "Paused 00:00–06:00" in client.get(path).text
+    save({"form-0-days": []})
+    assert fresh(queue).schedule.windows == [{"days": ["sun"], "start": "01:00", "end": "02:00"}]
