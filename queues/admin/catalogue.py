@@ -8,7 +8,7 @@ from django.utils.html import format_html
 
 from queues.access.actor import Actor
 from queues.admin.base import OperationAdmin
-from queues.console.catalogue.forms import JsonField
+from queues.console.catalogue.forms import JsonValueField
 from queues.console.triggers.forms import HeadersField, stored_values
 from queues.inputs.queues import AdminQueueChanges, Deletion, QueueInput, Sharing
 from queues.inputs.triggers import METHODS, TriggerChanges, TriggerInput, TriggerOptions
@@ -114,7 +114,7 @@ class TriggerForm(VersionedForm):
     url = forms.CharField(label="URL", widget=forms.TextInput({"size": 80}))
     method = forms.ChoiceField(choices=[(method, method) for method in METHODS])
     headers = HeadersField(required=False, help_text="One “Name: value” to a line. The mask keeps a value.")
-    body = JsonField()
+    body = JsonValueField()
 
     def __init__(self, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)

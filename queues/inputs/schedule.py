@@ -1,20 +1,14 @@
 from datetime import date
-from functools import cache
 from typing import Annotated, Any, Literal
-from zoneinfo import available_timezones
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from queues.inputs.base import EARLIEST, LATEST, Handle, Input, Positive
-
-
-@cache
-def zone_names() -> list[str]:
-    return sorted(available_timezones() - {"localtime", "Factory"})
+from queues.inputs.people import time_zones
 
 
 def _known_zone(name: str) -> str:
-    if name not in zone_names():
+    if name not in time_zones():
         raise ValueError(f"“{name}” is not a time zone. Use a name such as Europe/Berlin")
     return name
 

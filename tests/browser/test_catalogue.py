@@ -36,6 +36,7 @@ def test_a_manager_builds_an_http_trigger_tests_it_and_deletes_it(page, look):
         page.get_by_label("JSON body").fill('{"amount": "{Amount|money}"}')
         press(page, "Create trigger")
         expect(page.get_by_text("must end in |text")).to_be_visible()
+        look("trigger-refused")
         page.get_by_label("JSON body").fill('{"amount": "{Amount|number}"}')
         press(page, "Create trigger")
         page.get_by_label("An item's content").fill('{"Id": "7", "Amount": "12.50"}')

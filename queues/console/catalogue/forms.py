@@ -7,6 +7,7 @@ from django import forms
 from queues.access import scope
 from queues.access.actor import Actor
 from queues.console.forms import OperationForm
+from queues.console.items.forms import JsonField
 from queues.inputs.queues import QueueOptions
 from queues.models import Queue, RetentionAction, Role
 from queues.models.folder import SHARED
@@ -21,18 +22,14 @@ RETENTION = [
 ]
 
 
-class JsonField(forms.JSONField):
-    def __init__(self, **options: Any) -> None:
-        widget = forms.Textarea({"class": "mono", "rows": 3, "spellcheck": "false"})
-        super().__init__(required=False, widget=widget, **options)
+class JsonValueField(JsonField):
+    """Optional, and its initial value is the JSON value itself rather than its text."""
 
-    def to_python(self, value: Any) -> Any:
-        if not isinstance(value, str):
-            return value
-        try:
-            return json.loads(value) if value.strip() else None
-        except (ValueError, RecursionError) as error:
-            raise forms.ValidationError(f"This is not valid JSON: {error}.") from None
+    def __init__(self, **options: Any) -> None:
+        super().__init__(required=False, **options)
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return super().has_changed(json.dumps(initial), data)
 
     def bound_data(self, data: Any, initial: Any) -> Any:
         return forms.fields.InvalidJSONInput(data or "")
@@ -118,7 +115,7 @@ class QueueForm(VersionedBreakerForm):
     compute_default = forms.BooleanField(
         required=False, help_text="Gets those of them that are compute work."
     )
-    metadata = JsonField(help_text="A JSON object for your own programs.")
+    metadata = JsonValueField(help_text="A JSON object for your own programs.")
 
     def __init__(self, data: Any, actor: Actor, queue: Queue | None = None) -> None:
         super().__init__(data, initial=stored_values(actor, queue))

@@ -12,7 +12,8 @@ from queues.console.catalogue.views import frame
 from queues.console.forms import OperationForm
 from queues.engine import clock
 from queues.errors import StaleVersion
-from queues.inputs.schedule import MOST_WINDOWS, ScheduleInput, zone_names
+from queues.inputs.people import time_zones
+from queues.inputs.schedule import MOST_WINDOWS, ScheduleInput
 from queues.models import Role
 from queues.models.schedule import DAY, DAY_MINUTES, DAYS, Schedule
 from queues.operations.schedule import set_schedule
@@ -21,7 +22,7 @@ from queues.reports.schedule import schedule_of
 
 class ScheduleForm(OperationForm):
     version = forms.IntegerField(widget=forms.HiddenInput)
-    time_zone = forms.ChoiceField(choices=lambda: [(name, name) for name in zone_names()])
+    time_zone = forms.ChoiceField(choices=lambda: [(name, name) for name in sorted(time_zones())])
     blackout_dates = forms.CharField(
         required=False,
         widget=forms.Textarea({"rows": 2, "placeholder": "2030-12-24"}),

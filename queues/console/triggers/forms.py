@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 
 from queues.access.actor import Actor
-from queues.console.catalogue.forms import JsonField, folder_choices, keep_offering, offer
+from queues.console.catalogue.forms import JsonValueField, folder_choices, keep_offering, offer
 from queues.console.forms import OperationForm
 from queues.inputs.triggers import LONGEST_TIMEOUT_MS, METHODS, TriggerOptions
 from queues.models import Role, Trigger, TriggerKind
@@ -59,7 +59,7 @@ class TriggerForm(OperationForm):
         help_text="One “Name: value” to a line. Values are stored encrypted and never shown again: "
         f"{MASK} keeps one. Another host needs them typed afresh.",
     )
-    body = JsonField(label="JSON body", help_text="Empty sends the item's content as it is.")
+    body = JsonValueField(label="JSON body", help_text="Empty sends the item's content as it is.")
     timeout = forms.FloatField(
         label="Timeout (seconds)", min_value=0.001, max_value=LONGEST_TIMEOUT_MS // 1000
     )
@@ -105,4 +105,4 @@ def stored_values(trigger: Trigger | None) -> dict[str, Any]:
 
 
 class SampleForm(OperationForm):
-    content = JsonField(label="An item's content")
+    content = JsonValueField(label="An item's content")

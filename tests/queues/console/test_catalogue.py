@@ -119,3 +119,12 @@ def test_the_schedule_form_adds_and_removes_windows_and_points_at_gaps(client, q
     assert "Paused 00:00–06:00" in client.get(path).text
     save({"form-0-days": []})
     assert fresh(queue).schedule.windows == [{"days": ["sun"], "start": "01:00", "end": "02:00"}]
+
+
+def test_ticked_items_move_from_the_items_page(client, queue):
+    item, target = add(queue), QueueFactory(name="target")
+    page = client.post("/items/bulk", {"kind": "move", "keys": item.key}, follow=True)
+
+    assert "target (target)" in page.text
+    client.post(f"{page.request['PATH_INFO']}/confirm", {"total": 1, "to": target.uuid})
+    assert fresh(item).queue == target
