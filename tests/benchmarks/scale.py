@@ -103,7 +103,7 @@ def _poll(browser, number):
     time.sleep(3 * number / CONSOLES)
     times = []
     for _ in range(4):
-        times.append(_time_ms(browser, POLL, headers={"HX-Request": "true"}))
+        times.append(_time_ms(browser, POLL, headers={"HX-Request": "true", "HX-Target": "control"}))
         time.sleep(max(3 - times[-1] / 1000, 0))
     return times
 
