@@ -8,14 +8,16 @@ class Link(NamedTuple):
     path: str
     icon: str
     count_path: str = ""
+    # Pages with no link of their own, which count as part of this one.
+    related: tuple[str, ...] = ()
 
     def covers(self, path: str) -> bool:
-        return path == self.path or path.startswith(f"{self.path}/")
+        return any(path == own or path.startswith(f"{own}/") for own in (self.path, *self.related))
 
 
 SECTIONS = {
     "": [
-        Link("Overview", "/", "layout-dashboard"),
+        Link("Overview", "/", "layout-dashboard", related=("/stats", "/alerts", "/webhooks")),
         Link("Queue Control", "/queue-control", "sliders-horizontal"),
     ],
     "Work": [
@@ -24,7 +26,7 @@ SECTIONS = {
         Link("Review", "/review", "inbox", count_path="/review/count"),
     ],
     "System": [
-        Link("Queues", "/queues", "layers"),
+        Link("Queues", "/queues", "layers", related=("/archives",)),
         Link("Triggers", "/triggers", "zap"),
         Link("Workers", "/workers", "server"),
         Link("Journal", "/journal", "scroll-text"),

@@ -1,4 +1,3 @@
-from typing import Any
 from urllib.parse import urlencode
 
 from django.http import HttpResponse, QueryDict
@@ -32,11 +31,6 @@ def path_after(inbox: OpenInbox, item_id: int | None) -> str:
     return f"/items/{item.key}?{query_of(inbox)}" if item else f"/review?{query_of(inbox)}"
 
 
-def render_polled(request: ConsoleRequest, template: str, context: dict[str, Any]) -> HttpResponse:
-    """A poll follows each action, and would use up the message that is meant for the next page."""
-    return render(request, template, context | ({"messages": []} if request.htmx else {}))
-
-
 @require_safe
 def page(request: ConsoleRequest) -> HttpResponse:
     inbox = inbox_in(request, request.GET)
@@ -63,7 +57,7 @@ def page(request: ConsoleRequest) -> HttpResponse:
         "next": listed.next,
         "may_review": any(item.queue_id in reviewable for item in listed.rows),
     }
-    return render_polled(request, "review/inbox.html", context)
+    return render(request, "review/inbox.html", context)
 
 
 @require_safe

@@ -3,6 +3,7 @@ from typing import Any
 from uuid import UUID
 
 from django.http import HttpResponse
+from django.shortcuts import render
 from django.views.decorators.http import require_safe
 
 from queues import codec, limits
@@ -10,7 +11,7 @@ from queues.access import scope
 from queues.access.actor import Actor
 from queues.access.requests import ConsoleRequest
 from queues.console.forms import filled
-from queues.console.review.inbox import inbox_in, query_of, render_polled
+from queues.console.review.inbox import inbox_in, query_of
 from queues.engine import clock
 from queues.inputs.base import parse
 from queues.inputs.paging import Paging
@@ -55,7 +56,7 @@ def page(request: ConsoleRequest, key: UUID) -> HttpResponse:
         "comments": discussion.comments(actor, item.key, _paging(request, "comments")),
         "attachments": discussion.attachments(actor, item.key, _paging(request, "attachments")),
     }
-    return render_polled(request, "item/page.html", context | _place_in_inbox(request, item))
+    return render(request, "item/page.html", context | _place_in_inbox(request, item))
 
 
 @require_safe
