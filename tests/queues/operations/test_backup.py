@@ -32,6 +32,7 @@ def empty_folder(settings, tmp_path, monkeypatch):
     folder.mkdir()
     settings.MEDIA_ROOT, settings.QC_ENCRYPTION_KEY_FILE = folder / "files", folder / "keys/encryption"
     monkeypatch.setattr(backup, "_database_file", lambda: folder / "queue-control.db")
+    monkeypatch.setattr(backup.sql, "on_postgres", lambda: False)
     return folder
 
 
