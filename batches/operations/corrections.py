@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
@@ -24,7 +24,7 @@ from queues.inputs.bulk_actions import BulkActionInput
 from queues.inputs.item_filter import ItemFilter
 from queues.models import Item, Role, State
 from queues.models.bulk_action import BulkAction
-from queues.models.keys import KeyParts, parse_key
+from queues.models.keys import parse_key
 from queues.operations import flow_safety, journal, verdicts
 from queues.operations.bulk.actions import start_bulk_action
 from queues.reports import spreadsheet
@@ -39,6 +39,15 @@ class Corrected(Shape):
     retried: int = 0
     corrected: int = 0
     skipped: int = 0
+
+
+class _Seen(NamedTuple):
+    """An item as it was downloaded, so that an old file overwrites nobody's newer edit."""
+
+    item_id: int
+    nonce: int
+    attempt: int
+    version: str
 
 
 @dataclass(slots=True)
@@ -83,6 +92,12 @@ def _retryable(actor: Actor, batch_id: str | UUID) -> Batch:
     return batch
 
 
+def _seen(cell: str) -> _Seen | None:
+    key, _, version = cell.strip().lstrip("'").partition("/")
+    parts = parse_key(key)
+    return _Seen(*parts, version) if parts and version else None
+
+
 def _apply(actor: Actor, batch: Batch, fixes: list[_Fix], outcome: Corrected) -> None:
     by_id = {fix.item_id: fix for fix in fixes}
     with flow_safety.naming_stranded(actor), locked(*groups.queue_ids(batch.group)) as ledger:
@@ -114,7 +129,7 @@ class _Corrections:
         self.batch, self.headers, self.is_csv = batch, batch.headers, table.format == "csv"
         self.mapped = entries.mapped_columns(batch.settings, self.headers, batch.queue)
         self.problems: list[Problem] = []
-        self.rows: dict[KeyParts, list[Row]] = {}
+        self.rows: dict[_Seen, list[Row]] = {}
         self._read(table)
         self.fixes = list(self._compare())
         self._check_references()
@@ -132,7 +147,7 @@ class _Corrections:
         for row in table.rows():
             if isinstance(row, Problem):
                 self.problems.append(row)
-            elif key := parse_key(row.cells[key_at].lstrip("'")):
+            elif key := _seen(row.cells[key_at]):
                 self.rows.setdefault(key, []).append(Row(row.line, [row.cells[at] for at in positions]))
             else:
                 self._blame(row, f"{quoted(row.cells[key_at])} is not an item's key. Rows can't be added.")
@@ -147,7 +162,11 @@ class _Corrections:
                 item = by_id.get(key.item_id)
                 if item is None or (item.nonce, item.group_id) != (key.nonce, self.batch.group_id):
                     self._blame(self.rows[key][0], "This batch has no item with this key.")
-                elif (item.state, item.attempt) == (State.FAILED, key.attempt):
+                elif (item.state, item.attempt, str(item.version)) == (
+                    State.FAILED,
+                    key.attempt,
+                    key.version,
+                ):
                     yield from self._fix(item, self.rows[key])
 
     def _fix(self, item: Item, rows: list[Row]) -> Iterator[_Fix]:

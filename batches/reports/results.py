@@ -58,7 +58,7 @@ def failed_rows(actor: Actor, batch_id: str | UUID, form: Format) -> Download:
     batch = _imported(actor, batch_id)
     headers = batch.headers
     rows = (
-        [item.unique_key, *cells, _message(item)]
+        [f"{item.unique_key}/{item.version}", *cells, _message(item)]
         for item in _items(batch.group, [State.FAILED])
         for cells in cells_of(item.content, headers, batch.batch_size)
     )

@@ -24,7 +24,7 @@ def check_invoice(run: Run) -> dict[str, str]:
         raise BusinessError("The date is not a day of the calendar, written as YYYY-MM-DD.") from None
     net, tax, total = (_amount(invoice, column) for column in ("Net", "Tax", "Total"))
     if net + tax != total:
-        raise BusinessError(f"Net and tax add up to {net + tax}, but the total is {total}.")
+        raise BusinessError("Net and tax don't add up to the total.")
     return {"payable": f"{total} {invoice['Currency']}"}
 
 

@@ -32,6 +32,14 @@ def test_corrected_rows_retry_the_same_items_once(api, failed):
     assert [api.get(failed).json()[name] for name in ("status", "runsRequested")] == ["running", 3]
 
 
+def test_an_old_file_never_overwrites_a_newer_edit(api, failed):
+    old, item = api.get(f"{failed}/failed.csv").getvalue(), Item.objects.get(reference="007")
+    api.patch(f"/items/{item.key}", {"content": item.content | {"Amount": "11"}})
+
+    assert send_back(api, failed, old).json() == {"retried": 1, "corrected": 0, "skipped": 1}
+    assert Item.objects.get(reference="007").content["Amount"] == "11"
+
+
 def test_an_unchanged_workbook_changes_no_content(api, failed):
     workbook = api.get(f"{failed}/failed.xlsx").getvalue()
     assert send_back(api, failed, workbook).json() == {"retried": 2, "corrected": 0, "skipped": 0}
