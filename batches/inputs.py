@@ -24,9 +24,9 @@ def _known_zone(name: str) -> str:
 
 def _encodable(text: Any) -> Any:
     """Pasted text stays bytes, so that intake refuses a NUL or a lone surrogate with its line."""
-    if not isinstance(text, str):
+    if not isinstance(text, str | bytes):
         raise ValueError("Input should be text")
-    return text.encode(errors="surrogatepass")
+    return text.encode(errors="surrogatepass") if isinstance(text, str) else text
 
 
 class Layout(Input):

@@ -20,10 +20,14 @@ def test_results_keep_the_files_columns_and_order_whatever_ran_first(api, start,
     ]
 
     assert rows_of(api.get(f"{batch}/results.csv")) == expected
-    workbook = CalamineWorkbook.from_filelike(
-        io.BytesIO(api.get(f"{batch}/results.xlsx").getvalue()), load_merged_cells=False
-    )
-    assert workbook.get_sheet_by_index(0).to_python()[2][:5] == ["=1+1", "008", "High", "failed", 1]
+    workbook = CalamineWorkbook.from_filelike(io.BytesIO(api.get(f"{batch}/results.xlsx").getvalue()))
+    assert workbook.get_sheet_by_index(0, load_merged_cells=False).to_python()[2][:5] == [
+        "=1+1",
+        "008",
+        "High",
+        "failed",
+        1,
+    ]
 
 
 def test_results_and_totals_include_what_retention_archived(api, start, driver, advance, settings, tmp_path):
