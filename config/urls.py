@@ -4,6 +4,7 @@ from django.contrib import admin
 from django.urls import include, path
 from django.views.generic import RedirectView
 
+from config import mcp
 from config.api import api
 
 PAGES = ("account", "monitor", "control", "items", "review", "catalogue", "triggers", "archives")
@@ -21,6 +22,8 @@ handler404 = "queues.console.failures.not_found"
 handler500 = "queues.console.failures.server_error"
 
 urlpatterns = [
+    path("", include("queues.orchestrator.urls")),
+    path("mcp", mcp.endpoint),
     *(path("", include(f"queues.console.{area}.urls")) for area in PAGES),
     path("", include("batches.console.urls")),
     path("api/", api.urls),
