@@ -1,0 +1,3 @@
+from queues.management.items.reviewing import Command
+
+__all__ = ["Command"]

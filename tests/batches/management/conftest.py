@@ -1,0 +1,3 @@
+from tests.command_line import cli
+
+__all__ = ["cli"]
