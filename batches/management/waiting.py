@@ -27,7 +27,9 @@ def wait_for(actor: Actor, batch_id: UUID, seconds: float | None) -> BatchShape:
         task = bar.add_task("", total=None)
         while True:
             batch = BatchShape.of(get_batch(actor, batch_id))
-            bar.update(task, total=batch.runs_requested or None, completed=_done(batch), description=_note(batch))
+            bar.update(
+                task, total=batch.runs_requested or None, completed=_done(batch), description=_note(batch)
+            )
             if has_ended(batch) or (seconds is not None and time.monotonic() - started >= seconds):
                 return batch
             time.sleep(POLL_SECONDS)

@@ -28,7 +28,16 @@ from queues.management.options import PAGE, FolderKey, FolderPath, Limit, Offset
 from queues.management.output import AnsweringCommand, Format, Row, Window, cut
 from queues.reports.items import item_shapes, list_items
 
-COLUMNS = ("Key", "Name", "Status", "RunsRequested", "RunsComplete", "RunsFailed", "RunsTimeout", "RunsCanceled")
+COLUMNS = (
+    "Key",
+    "Name",
+    "Status",
+    "RunsRequested",
+    "RunsComplete",
+    "RunsFailed",
+    "RunsTimeout",
+    "RunsCanceled",
+)
 RESULT_COLUMNS = ("UniqueKey", "Reference", "Status", "Output", "ExceptionReason")
 
 Key = Annotated[str, Argument(help="The batch's key.")]
@@ -156,7 +165,9 @@ class Command(AnsweringCommand):
             by = {"batch_id": get_batch(actor, key).uuid, "state": "failed" if failed else None}
             page = list_items(actor, given(ItemQuery, **by, limit=limit, offset=offset), seconds=None)
             found = rows.item_rows(item_shapes(actor, page.rows))
-            self.show_list(output, "BatchResults", found, Window(limit, offset, bool(page.next)), RESULT_COLUMNS)
+            self.show_list(
+                output, "BatchResults", found, Window(limit, offset, bool(page.next)), RESULT_COLUMNS
+            )
             return
         report = results.failed_rows if failed else results.results
         download = report(actor, key, "xlsx" if file.suffix.lower() == ".xlsx" else "csv")

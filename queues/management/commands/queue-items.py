@@ -1,3 +1,5 @@
-from queues.management.items.reviewing import Command
+from queues.management.items.reviewing import Reviewing
 
-__all__ = ["Command"]
+
+class Command(Reviewing):
+    help = "Add, list, change and review the items in a folder's queues."

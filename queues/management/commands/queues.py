@@ -159,7 +159,9 @@ class Command(AnsweringCommand):
         options.confirm(f"Delete the queue {queue.name}?", yes or force)
         items = "delete" if force else None if move_to is None else "move"
         try:
-            delete_queue(actor, key, given(Deletion, items=items, to=move_to, with_dependents=with_dependents))
+            delete_queue(
+                actor, key, given(Deletion, items=items, to=move_to, with_dependents=with_dependents)
+            )
         except WrongState as error:
             if items is None and "items" in error.details:
                 raise WrongState(f"{error.message} Add --move-to QUEUE or --force.") from None

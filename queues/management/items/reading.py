@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from queues.access.actor import Actor
 from queues.errors import NotFound
-from queues.inputs.item_filter import ItemQuery
+from queues.inputs.item_filter import ItemFilter
 from queues.inputs.paging import Paging
 from queues.management import addressing, options, rows
 from queues.management.actor import command_line_actor
@@ -49,10 +49,10 @@ class Reading(AnsweringCommand):
             attempts, window = cut(earlier_attempts(actor, queues), limit, offset)
             shapes = attempt_shapes(actor, attempts)
         else:
-            places = [{"queue": str(q.uuid)} for q in named] or [{"folder": folder and str(folder.pk)}]
+            places = [{"queue": str(q.uuid)} for q in named] or [{"folder": str(folder.pk)} if folder else {}]
             by = status_filter(status) if status else {}
-            queries = [given(ItemQuery, **place, **by, limit=limit, offset=offset) for place in places]
-            items, window = _merged(actor, queries)
+            filters = [given(ItemFilter, **place, **by) for place in places]
+            items, window = _merged(actor, filters, limit, offset)
             shapes = item_shapes(actor, items)
         columns = None if all_fields else rows.ITEM_COLUMNS
         self.show_list(output, "QueueItemList", rows.item_rows(shapes, all_fields), window, columns)
@@ -102,7 +102,9 @@ class Reading(AnsweringCommand):
         listing = history.history(actor, unique_key, paging)
         found = [rows.attempt_row(attempt, all_fields) for attempt in listing.items]
         window = Window(limit, offset, listing.next is not None)
-        self.show_list(output, "QueueItemHistory", found, window, None if all_fields else rows.ATTEMPT_COLUMNS)
+        self.show_list(
+            output, "QueueItemHistory", found, window, None if all_fields else rows.ATTEMPT_COLUMNS
+        )
 
     @command(name="has-video")
     def has_video(
@@ -136,9 +138,8 @@ def _named_queues(actor: Actor, folder: Folder | None, name: str | None, key: st
     return [queue]
 
 
-def _merged(actor: Actor, queries: list[ItemQuery]) -> tuple[list[Item], Window]:
+def _merged(actor: Actor, filters: list[ItemFilter], limit: int, offset: int) -> tuple[list[Item], Window]:
     """Queues in several folders can have one name."""
-    limit, offset = queries[0].limit, queries[0].offset
-    found = [Matches(actor, query).first(offset + limit + 1).ids for query in queries]
+    found = [Matches(actor, by).first(offset + limit + 1).ids for by in filters]
     ids, window = cut(sorted(chain(*found), reverse=True), limit, offset)
     return load_items(ids), window

@@ -1,4 +1,4 @@
-"""The verbs of `queue-items` for the review cycle, which complete the command."""
+"""The verbs of `queue-items` for the review cycle."""
 
 from typing import Annotated
 
@@ -15,15 +15,13 @@ from queues.management.items.changing import Changing
 from queues.management.items.reading import UniqueKeys
 from queues.management.options import FolderKey, FolderPath, Output, given
 from queues.management.output import Format
+from queues.management.rows import pascal_row
 from queues.models import Folder, ReviewStatus
 from queues.operations import review
 from queues.reports.inbox import ReviewerShape, folder_reviewers
-from queues.management.rows import pascal_row
 
 
-class Command(Changing):
-    help = "Add, list, change and review the items in a folder's queues."
-
+class Reviewing(Changing):
     @command(name="get-reviewers")
     def get_reviewers(
         self, folder_path: FolderPath = None, folder_key: FolderKey = None, output: Output = Format.TABLE
@@ -59,7 +57,9 @@ class Command(Changing):
     ) -> None:
         """Take failed items away from their reviewers."""
         actor, _ = _holding(unique_keys, folder_path, folder_key)
-        count = review.set_reviewer(actor, parse(ReviewerInput, {"unique_keys": unique_keys, "reviewer": None}))
+        count = review.set_reviewer(
+            actor, parse(ReviewerInput, {"unique_keys": unique_keys, "reviewer": None})
+        )
         self.show(output, "QueueItemReviewerUnset", {"Count": count})
 
     @command(name="set-review-status")

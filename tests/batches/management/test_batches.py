@@ -22,9 +22,16 @@ def test_waiting_shows_progress_and_ends_with_the_batch(cli, driver, monkeypatch
     monkeypatch.setenv("TTY_COMPATIBLE", "1")
     answer = cli.run("batches create Invoices rows.csv --reference-column Id --wait --output json")
     batch = answer.json["Data"]
-    assert (answer.status, batch["Status"], batch["RunsComplete"], batch["RunsFailed"]) == (0, "complete", 2, 1)
+    assert (answer.status, batch["Status"], batch["RunsComplete"], batch["RunsFailed"]) == (
+        0,
+        "complete",
+        2,
+        1,
+    )
     assert "3/3" in answer.err and "1 failed" in answer.err
-    assert cli.data("batches list --folder-path Shared") == [batch] == [cli.data("batches status", batch["Key"])]
+    assert (
+        cli.data("batches list --folder-path Shared") == [batch] == [cli.data("batches status", batch["Key"])]
+    )
     assert [row["Reference"] for row in cli.data("batches results --failed", batch["Key"])] == ["B"]
     cli.data("batches results --file out.csv", batch["Key"])
     written = (tmp_path / "out.csv").read_bytes().decode()

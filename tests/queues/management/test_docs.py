@@ -51,7 +51,9 @@ def test_a_celery_task_a_script_and_an_endpoint_connect_as_their_page_says(make_
     with Redis() as redis, RecordingServer() as shop:
         stack = make_stack(env=settings | {"BILLING_REDIS_URL": redis.url()})
         celery = [sys.executable, "-m", "celery", "--app", "billing", "worker", "--pool", "solo"]
-        stack.processes.append(Process(celery, log_file=tmp_path / "billing.log", env=stack.env, cwd=tmp_path))
+        stack.processes.append(
+            Process(celery, log_file=tmp_path / "billing.log", env=stack.env, cwd=tmp_path)
+        )
         stack.serve()
         (stack.folder / "orders.csv").write_text("Order,Amount\n7,12\n")
         script = "\n".join(blocks).replace("http://127.0.0.1:8000", stack.url)
@@ -68,7 +70,9 @@ def test_a_celery_task_a_script_and_an_endpoint_connect_as_their_page_says(make_
             return ended and [item["error"] or item["result"] for item in reversed(items)]
 
         stack.api.post("/queues/charges/items", {"content": {"invoice": "INV-2", "amount": 0}})
-        sent = [{"content": {"invoice": f"R-{n}", "amount": 1}, "triggerId": "charge-there"} for n in range(20)]
+        sent = [
+            {"content": {"invoice": f"R-{n}", "amount": 1}, "triggerId": "charge-there"} for n in range(20)
+        ]
         stack.api.post("/queues/charges/items/bulk", {"items": sent})
         stack.api.post("/queues/texts/items", {"content": {"text": ""}})
         assert wait_until(lambda: outcomes("charges")) == [
@@ -78,3 +82,4 @@ def test_a_celery_task_a_script_and_an_endpoint_connect_as_their_page_says(make_
         ]
         counted, rejected = wait_until(lambda: outcomes("texts"))
         assert (counted, rejected["kind"]) == ({"words": 3}, "business")
+        assert "queues." not in (tmp_path / "billing.log").read_text()

@@ -18,7 +18,7 @@ def listed(cli, options, field="UniqueKey"):
 def test_an_item_is_added_changed_and_deleted(cli, queue, driver):
     content = {"Amount": 1500.5, "Vendor": "Müller"}
     added = cli.data(
-        f"queue-items add Invoices {HERE} --priority High --reference INV-1 --defer-date 2040-04-23T09:00:00Z "
+        f"queue-items add Invoices {HERE} --priority High --reference I-1 --defer-date 2040-04-23T09:00:00Z "
         "--due-date 2040-04-25T19:00:00+02:00 --specific-content",
         json.dumps(content, ensure_ascii=False),
     )
@@ -100,7 +100,7 @@ def test_has_video_looks_at_the_attachments(cli, queue):
     item = add(queue)
     line = f"queue-items has-video {item.unique_key} {HERE}"
     assert cli.data(line)["HasVideo"] is False
-    Attachment.objects.create(item=item, attempt=1, media_type="video/mp4", size=1, at=item.created_at)
+    Attachment.objects.create(item=item, attempt=1, media_type="video/mp4", size=1, sealed=False, at=item.created_at)
     assert cli.data(line)["HasVideo"] is True
 
 
@@ -121,7 +121,7 @@ def test_tables_show_users_text_as_text(cli, queue, driver):
         (f"add Invoices {HERE} --specific-content []", "--specific-content: "),
         (f"add Invoices {HERE} --specific-content '{{\"a\": {{}}}}'", "holds an object or a list"),
         (f"add Invoices {HERE} --specific-content '{{\"a\": NaN}}'", "NaN"),
-        (f"add Invoices {HERE} --specific-content '{{\"a\": \"\udcff\"}}'", "isn't valid JSON"),
+        (f'add Invoices {HERE} --specific-content \'{{"a": "\udcff"}}\'', "isn't valid JSON"),
         (f"add Invoices {HERE} --specific-content {{}} --due-date soon", "--due-date: "),
         (f"add Invoices {HERE} --specific-content {{}} --reference {'r' * 129}", "--reference: "),
         (f"add Invoices {HERE}", "--specific-content"),

@@ -6,12 +6,12 @@ from tests.harness import wait_until
 
 def test_an_invoice_is_dispatched_fails_and_is_retried_by_a_reviewer(stack):
     def data(line):
-        done = stack.run(*shlex.split(line), "--folder-path", "Payables", "--output", "json")
+        done = stack.run(*shlex.split(line), "--folder-path", "Scripted", "--output", "json")
         reply = json.loads(done.stdout)
         assert (reply["Result"], done.stderr) == ("Success", "")
         return reply["Data"]
 
-    stack.run("folders", "create", "Payables")
+    stack.run("folders", "create", "Scripted")
     queue = data("queues create Bills --max-retries 3 --auto-retry --enforce-unique-reference")
     added = data("""queue-items add Bills --specific-content '{"Sum": 15}' --reference B-1 --priority High""")
 
