@@ -100,7 +100,9 @@ def test_has_video_looks_at_the_attachments(cli, queue):
     item = add(queue)
     line = f"queue-items has-video {item.unique_key} {HERE}"
     assert cli.data(line)["HasVideo"] is False
-    Attachment.objects.create(item=item, attempt=1, media_type="video/mp4", size=1, sealed=False, at=item.created_at)
+    Attachment.objects.create(
+        item=item, attempt=1, media_type="video/mp4", size=1, sealed=False, at=item.created_at
+    )
     assert cli.data(line)["HasVideo"] is True
 
 
