@@ -2,6 +2,7 @@
 
 import io
 import os
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -47,10 +48,18 @@ def save(name: str, chunks: Iterable[bytes], *, sealed: bool) -> str:
     return name
 
 
-def read(name: str, *, sealed: bool) -> Iterator[bytes]:
+def read(name: str, *, sealed: bool, start: int = 0, stop: int = sys.maxsize) -> Iterator[bytes]:
+    """The plain bytes from `start` up to `stop`, in pieces."""
+    stride = SEALED_PIECE if sealed else PIECE
     with default_storage.open(name) as file:
-        for piece in iter(partial(file.read, SEALED_PIECE), b""):
-            yield codec.unseal(piece) if sealed else piece
+        file.seek(start // PIECE * stride)
+        pieces = iter(partial(file.read, stride), b"")
+        for offset, piece in zip(range(start - start % PIECE, stop, PIECE), pieces, strict=False):
+            yield (codec.unseal(piece) if sealed else piece)[max(start - offset, 0) : stop - offset]
+
+
+def rename(name: str, new_name: str) -> None:
+    sync(Path(default_storage.path(name)).replace(default_storage.path(new_name)).parent)
 
 
 def names(folder: str = "") -> Iterator[str]:

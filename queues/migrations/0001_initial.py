@@ -72,6 +72,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("sealed", models.BooleanField()),
+                ("to_seal", models.BooleanField(default=False)),
                 ("created_at", queues.models.fields.InstantField()),
                 ("draft", models.BooleanField(default=True)),
                 ("count", models.PositiveIntegerField(default=0)),
@@ -374,6 +375,8 @@ class Migration(migrations.Migration):
                 ("left_out", models.JSONField(default=dict)),
                 ("skipped", models.JSONField(default=dict)),
                 ("skipped_keys", models.JSONField(default=list)),
+                ("shown_dependent_ids", models.JSONField(null=True)),
+                ("dependents_deleted", models.BigIntegerField(default=0)),
                 ("done", models.BigIntegerField(default=0)),
                 ("error", models.TextField(blank=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
@@ -1281,6 +1284,12 @@ class Migration(migrations.Migration):
                 ("state", models.CharField(default="", max_length=9)),
                 ("after", models.BigIntegerField(default=0)),
                 (
+                    "after_ended_at",
+                    queues.models.fields.InstantField(
+                        default=datetime.datetime(1970, 1, 1, 0, 0, tzinfo=datetime.timezone.utc)
+                    ),
+                ),
+                (
                     "started_at",
                     queues.models.fields.InstantField(
                         default=datetime.datetime(1970, 1, 1, 0, 0, tzinfo=datetime.timezone.utc)
@@ -1629,6 +1638,10 @@ class Migration(migrations.Migration):
                 condition=models.Q(("draft", True)), fields=["created_at"], name="archive_draft"
             ),
         ),
+        migrations.AddIndex(
+            model_name="archive",
+            index=models.Index(condition=models.Q(("to_seal", True)), fields=["id"], name="archive_to_seal"),
+        ),
         migrations.AddConstraint(
             model_name="alert",
             constraint=models.UniqueConstraint(
@@ -1735,6 +1748,14 @@ class Migration(migrations.Migration):
             model_name="item",
             index=models.Index(
                 condition=models.Q(("state", "failed")), fields=["queue", "cause", "id"], name="item_by_cause"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="item",
+            index=models.Index(
+                condition=models.Q(("state", "failed")),
+                fields=["queue", "ended_at", "id"],
+                name="item_by_failure",
             ),
         ),
         migrations.AddIndex(

@@ -27,6 +27,8 @@ class Archive(models.Model):
     queue_code = models.CharField(max_length=140)
     rule = models.CharField(max_length=13, choices=Rule)
     sealed = models.BooleanField()
+    # Some of its items now belong to an encrypted queue. Cleared once the plain file is gone.
+    to_seal = models.BooleanField(default=False)
     created_at = InstantField()
     # Cleared by the transaction that removes the items. Until then the file counts for nothing.
     draft = models.BooleanField(default=True)
@@ -40,16 +42,27 @@ class Archive(models.Model):
         indexes = [
             models.Index(fields=["queue", "id"], name="archive_by_queue"),
             models.Index(fields=["created_at"], condition=models.Q(draft=True), name="archive_draft"),
+            models.Index(fields=["id"], condition=models.Q(to_seal=True), name="archive_to_seal"),
         ]
 
     def __str__(self) -> str:
         return f"{self.queue_code}-{self.created_at:%Y-%m-%d}-{self.pk}.jsonl.gz"
 
     @property
+    def plain_path(self) -> str:
+        return f"archives/{self.created_at:%Y-%m}/{self.uuid}.jsonl.gz"
+
+    @property
+    def sealed_path(self) -> str:
+        return f"{self.plain_path}.sealed"
+
+    @property
     def path(self) -> str:
-        return f"archives/{self.created_at:%Y-%m}/{self.uuid}.jsonl.gz{'.sealed' if self.sealed else ''}"
+        return self.sealed_path if self.sealed else self.plain_path
 
     def chunks(self) -> Iterator[bytes]:
+        # It may have been sealed since this row was read.
+        self.sealed = self.sealed or Archive.objects.filter(pk=self.pk, sealed=True).exists()
         return stored_files.read(self.path, sealed=self.sealed)
 
 
@@ -74,6 +87,7 @@ class Sweep(models.Model):
     # The pass under way: the state and the item that it has reached, and what it has seen.
     state = models.CharField(max_length=9, default="")
     after = models.BigIntegerField(default=0)
+    after_ended_at = InstantField(default=EPOCH)
     started_at = InstantField(default=EPOCH)
     soonest_at = InstantField(default=EPOCH)
     passed_over = models.BigIntegerField(default=0)

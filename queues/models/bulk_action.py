@@ -41,6 +41,9 @@ class BulkAction(models.Model):
     left_out = models.JSONField(default=dict)
     skipped = models.JSONField(default=dict)
     skipped_keys = models.JSONField(default=list)
+    # What the confirmation showed as depending on the selection, and how many such items were deleted.
+    shown_dependent_ids = models.JSONField(null=True)
+    dependents_deleted = models.BigIntegerField(default=0)
     done = models.BigIntegerField(default=0)
     error = models.TextField(blank=True)
     created_at = models.DateTimeField(default=timezone.now)

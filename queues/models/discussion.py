@@ -14,7 +14,6 @@ from django.utils import timezone
 
 from queues import codec, stored_files
 from queues.models.item import Item
-from queues.stored_files import PIECE, SEALED_PIECE
 
 FOLDER = "attachments"
 
@@ -55,12 +54,7 @@ class Attachment(models.Model):
     def chunks(self, start: int = 0, stop: int | None = None) -> Iterator[bytes]:
         """The file's plain bytes from `start` up to `stop`."""
         stop = self.size if stop is None else stop
-        stride = SEALED_PIECE if self.sealed else PIECE
-        with default_storage.open(self.path) as file:
-            file.seek(start // PIECE * stride)
-            for offset in range(start - start % PIECE, stop, PIECE):
-                chunk = codec.unseal(file.read(stride)) if self.sealed else file.read(stride)
-                yield chunk[max(start - offset, 0) : stop - offset]
+        return stored_files.read(self.path, sealed=self.sealed, start=start, stop=stop)
 
     def reseal(self) -> None:
         """Seal the file and its name with the newest key, sealed before or not."""

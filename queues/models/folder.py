@@ -25,6 +25,16 @@ class Folder(models.Model):
     def __str__(self) -> str:
         return self.path
 
+    @property
+    def lists_queue(self) -> models.Q:
+        """For a query on queues: its own, and those shared with it."""
+        return models.Q(folder=self) | models.Q(pk__in=self.shared_queues.values("pk"))
+
+    def with_subfolders(self) -> list["Folder"]:
+        # SQLite's `startswith` ignores case.
+        nearby = Folder.objects.filter(path__startswith=self.path)
+        return [folder for folder in nearby if f"{folder.path}/".startswith(f"{self.path}/")]
+
 
 class Membership(models.Model):
     """A role on a folder, which reaches its subfolders."""

@@ -151,6 +151,9 @@ class Item(AttemptFields):
             ),
             models.Index(fields=["queue", "cause", "id"], condition=Q(state="failed"), name="item_by_cause"),
             models.Index(
+                fields=["queue", "ended_at", "id"], condition=Q(state="failed"), name="item_by_failure"
+            ),
+            models.Index(
                 fields=["queue", "review_status", "reviewer", "id"],
                 condition=Q(state="failed"),
                 name="item_by_review",

@@ -22,6 +22,11 @@ def format_key(item_id: int, nonce: int, attempt: int = 0) -> str:
     return f"{nonce >> 16:08x}-{nonce & 0xFFFF:04x}-8{high:03x}-{0x8000 | low:04x}-{item_id:012x}"
 
 
+def idempotency_key(key: str, revision: int) -> str:
+    """The same for every attempt, until the item is changed or a person runs it afresh."""
+    return f"{key}.{revision}" if revision else key
+
+
 def parse_key(key: str | UUID) -> KeyParts | None:
     try:
         uuid = UUID(str(key).strip())

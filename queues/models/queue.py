@@ -66,6 +66,20 @@ class QueueState(Counts):
 
 HOLDS = Hold.values
 STATE_FIELDS = tuple(field.name for field in QueueState._meta.fields)
+HOLD_FIELDS = ("paused_at", "schedule_hold", "parent_hold", "breaker_opened_at")
+
+
+def is_held(relation: str) -> models.Q:
+    """For a query on rows that name a queue in this field."""
+    holds = {
+        "paused_at__isnull": False,
+        "schedule_hold": True,
+        "parent_hold": True,
+        "breaker_opened_at__isnull": False,
+    }
+    return models.Q(
+        *((f"{relation}__{lookup}", value) for lookup, value in holds.items()), _connector=models.Q.OR
+    )
 
 
 class Queue(QueueState):
@@ -147,6 +161,11 @@ class Queue(QueueState):
             fields = [f.name for f in self._meta.concrete_fields if not f.primary_key]
             options["update_fields"] = set(options.get("update_fields") or fields) - set(STATE_FIELDS)
         super().save(**options)
+
+    @property
+    def folders(self) -> list[Folder]:
+        """Its own first."""
+        return [self.folder, *(self.shared_with.all() if self.pk else ())]
 
     @property
     def webhook_secret(self) -> str:

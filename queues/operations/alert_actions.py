@@ -5,15 +5,13 @@ from contextlib import suppress
 
 from pydantic_core import to_json
 
-from queues import codec
 from queues.access.actor import Actor
 from queues.engine import Ledger
 from queues.engine.add import CommitType, add_items
 from queues.engine.insert import NewItem
 from queues.errors import Duplicate, KeyMissing
 from queues.inputs.queues import QueueInput
-from queues.models import Queue
-from queues.models.alert import Alert, AlertEmail, AlertRule, WebhookFormat
+from queues.models import Alert, AlertEmail, AlertRule, Queue, WebhookFormat
 from queues.operations.queues import create_queue
 from queues.outbound import outbox
 from queues.reports.alerts import AlertShape
@@ -72,9 +70,11 @@ def announce(ledger: Ledger, alert: Alert, rule: AlertRule, runs: Queue | None) 
 def _call_webhook(rule: AlertRule, queue: Queue, shape: AlertShape, text: str) -> None:
     if not (url := rule.webhook_url):
         return
-    delivery = outbox.send(queue, url, "alert.cleared" if shape.cleared else "alert.fired", shape)
+    kind = "alert.cleared" if shape.cleared else "alert.fired"
     if rule.webhook_format == WebhookFormat.SLACK:
         # Slack reads <…> as a link or a mention, and a queue's name must stay text.
-        body = {"text": html.escape(text, quote=False), "mrkdwn": False}
-        delivery.stored_body = codec.encode(body, encrypted=queue.encrypted)
-        delivery.save(update_fields=["stored_body"])
+        outbox.send(
+            queue, url, kind, {"text": html.escape(text, quote=False), "mrkdwn": False}, enveloped=False
+        )
+    else:
+        outbox.send(queue, url, kind, shape)

@@ -10,8 +10,8 @@ from queues.engine import locked
 from queues.engine.add import open_queue
 from queues.errors import Invalid, StaleVersion
 from queues.inputs.alerts import AlertRuleInput
-from queues.models import Queue, Role
-from queues.models.alert import DEFAULTS, AlertKind, AlertRule
+from queues.models import AlertKind, AlertRule, Queue, Role
+from queues.models.alert import DEFAULTS
 from queues.operations import journal
 from queues.operations.alert_actions import RUNS_QUEUE
 from queues.outbound.addresses import check_url, parse_url

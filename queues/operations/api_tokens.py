@@ -8,8 +8,7 @@ from queues.access import accounts, scope, tokens
 from queues.access.actor import Actor
 from queues.errors import Forbidden, Invalid, NotFound, WrongState
 from queues.inputs.people import NewToken
-from queues.models import User
-from queues.models.token import ApiToken
+from queues.models import ApiToken, User
 from queues.operations import journal
 
 

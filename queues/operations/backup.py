@@ -18,7 +18,7 @@ from queues import codec, stored_files
 from queues.engine import sql
 from queues.errors import Invalid, WrongState
 from queues.operations import database_copy
-from queues.operations.key_rotation import holding_keys
+from queues.operations.key_rotation import holding_keys, write_keys
 
 DATABASE, KEYS, FILES = "queue-control.db", "keys", "files"
 
@@ -85,9 +85,8 @@ def _copy_keys(folder: Path) -> None:
     codec.headers()
     keys = settings.QC_ENCRYPTION_KEYS or settings.QC_ENCRYPTION_KEY_FILE.read_text().split()
     folder.mkdir(mode=0o700)
-    for name, lines in (("encryption", keys), ("secret", [settings.SECRET_KEY])):
-        with stored_files.replacing(folder / name) as file:
-            file.write("".join(f"{line}\n" for line in lines).encode())
+    write_keys(folder / "encryption", keys)
+    write_keys(folder / "secret", [settings.SECRET_KEY])
 
 
 def _link_files(folder: Path) -> None:

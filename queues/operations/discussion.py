@@ -13,8 +13,8 @@ from queues.engine import locked
 from queues.errors import Forbidden, TooLarge, WrongState
 from queues.inputs.base import parse
 from queues.inputs.discussion import AttachmentInput, CommentInput
-from queues.models import Item, Role
-from queues.models.discussion import Attachment, Comment, stored_file
+from queues.models import Attachment, Comment, Item, Role
+from queues.models.discussion import stored_file
 from queues.operations import journal, performers
 
 # No browser runs any of these. Every other file is only ever downloaded.

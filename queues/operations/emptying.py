@@ -7,12 +7,12 @@ from datetime import timedelta
 from queues.access.actor import Actor
 from queues.engine import Ledger, dedup, edits, locked, moves, steps
 from queues.errors import Duplicate, Invalid
-from queues.models import Item, ItemGroup, Queue, State
-from queues.models.deletion import QueueDeletion
+from queues.models import Item, ItemGroup, JournalEntry, Queue, QueueDeletion, State
 from queues.models.fields import NEVER
 from queues.models.item import UNSTARTED
+from queues.operations import archives, journal
+from queues.operations.moves import start_moving
 from queues.operations.queues import catalogue_locked, free_code, require_free_name, save_change
-from queues.operations.sharing import folders_of
 
 AT_REST = [state for state in State if state != State.ACTIVE]
 # Requests that found the queue before it was deleted still find its row.
@@ -36,10 +36,8 @@ def empty_queue(deletion: QueueDeletion, seconds: float) -> bool:
         if queue.n_items or _groups_behind(queue.pk) or (deletion.target_id and queue.groups.exists()):
             return False
         if deletion.target_id:
-            # An encrypted queue takes no plain archive.
-            is_encrypted = ledger.queue(deletion.target_id).encrypted
-            fitting = queue.archives.filter(sealed=True) if is_encrypted else queue.archives.all()
-            fitting.update(queue_id=deletion.target_id)
+            archives.protect(queue.archives.all(), ledger.queue(deletion.target_id))
+            queue.archives.filter(draft=False).update(queue_id=deletion.target_id)
         plan = QueueDeletion.objects.filter(pk=deletion.pk)
         return bool(plan.update(emptied=True, target=None, check_at=ledger.now + LINGER))
 
@@ -78,12 +76,13 @@ def _remove_some(ledger: Ledger, queue: Queue) -> bool:
         ledger, Item.objects.filter(id__among=[i.pk for i in ledger.load(some) if i.state in UNSTARTED])
     )
     edits.remove(ledger, ledger.load(some.all()))
+    journal.forget_content(JournalEntry.objects.filter(item_id__among=ids[-moves.MOVE_STEP :]))
     return bool(ids)
 
 
 def _move_some(ledger: Ledger, queue: Queue, target: Queue) -> bool:
     if group := queue.groups.first():
-        moves.move_group(ledger, group, target)
+        start_moving(ledger, group, target)
         return True
     for state in AT_REST:
         loose = queue.items.filter(state=state, group=None).exclude(run_at=NEVER)
@@ -109,7 +108,7 @@ def _bring_back(deletion: QueueDeletion, reason: str) -> None:
         queue = ledger.queue(deletion.queue_id)
         queue.deleted_at, queue.code = None, free_code(queue, deletion.code)
         try:
-            require_free_name(queue, folders_of(queue))
+            require_free_name(queue, queue.folders)
         except Duplicate:
             queue.name = f"{queue.name[:100]} ({queue.uuid.hex[:8]})"
         save_change(Actor.system(), ledger, queue, "queue.restored", reason=reason)

@@ -16,11 +16,10 @@ from django.db.models import QuerySet
 from queues import codec, limits, stored_files
 from queues.access.actor import Actor
 from queues.engine import Ledger, clock, edits, guard, locked
-from queues.models import Item, Queue, RetentionAction
-from queues.models.archive import Archive, ArchivedPart, Rule
-from queues.models.discussion import Attachment
+from queues.models import Archive, ArchivedPart, Attachment, Item, JournalEntry, Queue, RetentionAction, Rule
 from queues.models.item import UNFINISHED
 from queues.operations import journal
+from queues.portions import portions
 from queues.reports import archive_file
 
 NEEDED_BY_A_FLOW = "needed by a flow"
@@ -40,7 +39,9 @@ class Expiry:
     def apply(self, action: str, item_ids: Sequence[int]) -> None:
         if action == RetentionAction.DELETE:
             with locked(self.queue) as ledger:
-                self._remove(ledger, self._removable(ledger, item_ids), "items.expired")
+                removable = self._removable(ledger, item_ids)
+                self._remove(ledger, removable, "items.expired")
+                journal.forget_content(JournalEntry.objects.filter(item_id__among=removable))
         elif action == RetentionAction.ARCHIVE:
             for portion in self._portions(item_ids):
                 self._archive(portion)
@@ -61,14 +62,8 @@ class Expiry:
             if not default_storage.exists(path):
                 incomplete.add(item_id)
         self.skipped[FILE_MISSING] += len(incomplete)
-        portion, total = [], 0
-        for item_id in sorted(set(item_ids) - incomplete):
-            portion.append(item_id)
-            if (total := total + sizes[item_id]) >= limits.ATTACHMENT_BYTES:
-                yield portion
-                portion, total = [], 0
-        if portion:
-            yield portion
+        whole = sorted(set(item_ids) - incomplete)
+        return portions(whole, weigh=sizes.__getitem__, weight=limits.ATTACHMENT_BYTES)
 
     def _archive(self, item_ids: list[int]) -> None:
         for _ in range(TRIES):

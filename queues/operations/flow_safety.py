@@ -36,7 +36,7 @@ def naming_stranded(actor: Actor) -> Iterator[None]:
     try:
         yield
     except guard.WouldStrand as refusal:
-        harmed = _visible(actor, refusal.item_ids)
+        harmed = visible(actor, refusal.item_ids)
         names = [f"{item.reference} ({item.key})" if item.reference else item.key for item in harmed.listed]
         names[NAMED_IN_MESSAGE:] = (
             [f"{harmed.count - NAMED_IN_MESSAGE:,} more"] if names[NAMED_IN_MESSAGE:] else []
@@ -49,7 +49,7 @@ def naming_stranded(actor: Actor) -> Iterator[None]:
 
 def preview(actor: Actor, selection: QuerySet[Item], change: guard.Change) -> Dependents:
     """What `withDependents` would cancel. Empty when the change is safe as it is."""
-    return _visible(actor, guard.dependents(selection, change))
+    return visible(actor, guard.dependents(selection, change))
 
 
 def cancel_dependents(actor: Actor, ledger: Ledger, selection: QuerySet[Item], change: guard.Change) -> int:
@@ -59,14 +59,11 @@ def cancel_dependents(actor: Actor, ledger: Ledger, selection: QuerySet[Item], c
     queues = [ledger.queue(queue_id) for queue_id in {item.queue_id for item in items}]
     if not all(scope.has_role(actor, queue, Role.OPERATOR) for queue in queues):
         raise Forbidden("Deleting the dependents needs the operator role wherever they are.")
-    for queue in queues:
-        journal.record_items(
-            actor, "item.deleted", queue, [item for item in items if item.queue_id == queue.pk]
-        )
+    journal.record_loaded(actor, "item.deleted", ledger, items)
     return edits.cancel(ledger, harmed)
 
 
-def _visible(actor: Actor, item_ids: Collection[int]) -> Dependents:
+def visible(actor: Actor, item_ids: Collection[int]) -> Dependents:
     seen = set(scope.queues(actor, Role.VIEWER).values_list("id", flat=True)) if item_ids else set()
     places = Item.objects.filter(id__among=item_ids).values_list("id", "queue_id")
     ids = sorted(pk for pk, queue_id in places if queue_id in seen)

@@ -35,7 +35,7 @@ def delete_folder(actor: Actor, path: str) -> None:
     accounts.require_superuser(actor)
     if folder.path == SHARED:
         raise WrongState(f"The folder {SHARED} can't be deleted.")
-    if Folder.objects.filter(path__startswith=f"{folder.path}/").exists():
+    if folder.with_subfolders() != [folder]:
         raise WrongState(f"The folder {folder} has subfolders. Delete them first.")
     try:
         folder.delete()

@@ -3,10 +3,15 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from django.db.models import QuerySet
+
 from queues import codec
 from queues.access.actor import Actor
-from queues.engine import sql
+from queues.engine import Ledger, sql
 from queues.models import Folder, Item, JournalEntry, Queue
+
+# The entries whose details quote an item's content or files.
+QUOTING = ("item.edited", "item.corrected", "item.detached")
 
 
 def record(
@@ -35,6 +40,25 @@ def record_items(
     sql.insert_models(
         [_entry(actor, action, item, queue, None, (details or {}).get(item.pk)) for item in items]
     )
+
+
+def record_loaded(
+    actor: Actor,
+    action: str,
+    ledger: Ledger,
+    items: Sequence[Item],
+    details: Mapping[int, dict[str, Any]] | None = None,
+) -> None:
+    """As `record_items`, for items of any of the ledger's queues."""
+    by_id = details or {}
+    sql.insert_models(
+        [_entry(actor, action, i, ledger.queue(i.queue_id), None, by_id.get(i.pk)) for i in items]
+    )
+
+
+def forget_content(entries: QuerySet[JournalEntry]) -> None:
+    """For items that are removed for good. Who did what, and when, stays."""
+    entries.filter(action__in=QUOTING).update(stored_details=None)
 
 
 def changes(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, dict[str, Any]]:

@@ -52,10 +52,12 @@ def rotate_keys(settle_seconds: float) -> Rotation:
         codec.headers()
         if own_file:
             key = secrets.token_hex(32)
-            _write_keys([key, *settings.QC_ENCRYPTION_KEY_FILE.read_text().split()])
+            write_keys(
+                settings.QC_ENCRYPTION_KEY_FILE, [key, *settings.QC_ENCRYPTION_KEY_FILE.read_text().split()]
+            )
         total = _reseal_until_clean(settle_seconds)
         if own_file:
-            _write_keys([key])
+            write_keys(settings.QC_ENCRYPTION_KEY_FILE, [key])
     journal.record(Actor.system(), "keys.rotated", "Encryption keys", values=total.values, files=total.files)
     return total
 
@@ -74,8 +76,8 @@ def holding_keys() -> Iterator[None]:
         os.close(descriptor)
 
 
-def _write_keys(keys: list[str]) -> None:
-    with stored_files.replacing(settings.QC_ENCRYPTION_KEY_FILE) as file:
+def write_keys(path: Path, keys: list[str]) -> None:
+    with stored_files.replacing(path) as file:
         file.write("".join(f"{key}\n" for key in keys).encode())
 
 
@@ -149,7 +151,9 @@ def _reseal_file(name: str, found: Rotation) -> None:
             return
     try:
         with stored_files.replacing(path) as draft:
-            draft.writelines(_resealed(piece) for piece in stored_files.read(name, sealed=False))
+            draft.writelines(
+                codec.seal(piece, encrypted=True) for piece in stored_files.read(name, sealed=True)
+            )
             # Raises if the file was deleted meanwhile, so that it doesn't come back.
             path.stat()
         found.files += 1

@@ -4,12 +4,12 @@ from uuid import UUID
 
 from queues.access import scope
 from queues.access.actor import Actor
-from queues.engine import locked, moves, steps
+from queues.engine import Ledger, locked, moves, steps
 from queues.engine.groups import queue_ids
 from queues.errors import NotFound, WrongState
 from queues.inputs.queues import Destination
-from queues.models import Item, ItemGroup, Queue, Role
-from queues.operations import journal
+from queues.models import Archive, Item, ItemGroup, Queue, Role
+from queues.operations import archives, journal
 from queues.operations.queues import named_queue
 
 IN_REQUEST_SECONDS = 1.0
@@ -52,7 +52,12 @@ def move_group(actor: Actor, group_id: str | UUID, destination: Destination) -> 
         if group.queue_id != source.pk:
             raise WrongState(MOVED_MEANWHILE)
         if source != target:
-            moves.move_group(ledger, group, target)
+            start_moving(ledger, group, target)
             journal.record(actor, "batch.moved_out", group, queue=source)
             journal.record(actor, "batch.moved_in", group, queue=ledger.queue(target))
     return steps.bring_up_to_date(group, IN_REQUEST_SECONDS)
+
+
+def start_moving(ledger: Ledger, group: ItemGroup, target: Queue) -> None:
+    moves.move_group(ledger, group, target)
+    archives.protect(Archive.objects.filter(parts__group=group), ledger.queue(target))

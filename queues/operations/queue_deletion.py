@@ -12,13 +12,10 @@ from queues.engine.add import open_queue
 from queues.engine.guard import Change
 from queues.errors import Invalid, WrongState
 from queues.inputs.queues import Deletion
-from queues.models import Item, ItemGroup, Queue, ReservedReference, Role, State
-from queues.models.deletion import QueueDeletion
-from queues.models.schedule import Schedule
+from queues.models import Item, ItemGroup, Queue, QueueDeletion, ReservedReference, Role, Schedule, State
 from queues.operations import flow_safety
 from queues.operations.emptying import empty_queue
 from queues.operations.queues import catalogue_locked, named_queue, require_owner, save_change, still_managed
-from queues.operations.sharing import folders_of
 
 # The request works this long at the items. Upkeep does whatever is left.
 INLINE_SECONDS = 2.0
@@ -97,7 +94,7 @@ def _target(actor: Actor, queue: Queue, how: Deletion) -> Queue:
         target = named_queue(actor, how.to, "to", Role.OPERATOR)
     else:
         target = scope.find_default_queue(actor, Role.OPERATOR)
-        if not set(folders_of(target)) <= set(folders_of(queue)):
+        if not set(target.folders) <= set(queue.folders):
             message = "The default queue is in another folder, so name the queue that the items move to."
             raise Invalid(message, fields={"to": message})
     if target == queue:

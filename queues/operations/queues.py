@@ -150,7 +150,7 @@ def _configure(
                 setattr(queue, name, value)
     if "code" in values:
         _set_code(queue, values["code"])
-    require_free_name(queue, [queue.folder, *(queue.shared_with.all() if queue.pk else ())])
+    require_free_name(queue, queue.folders)
 
 
 def _set_code(queue: Queue, code: str | None) -> None:

@@ -5,8 +5,7 @@ from queues.access import scope
 from queues.access.actor import Actor
 from queues.engine import Ledger, holds, locked
 from queues.inputs.schedule import ScheduleInput
-from queues.models import Role
-from queues.models.schedule import Schedule
+from queues.models import Role, Schedule
 from queues.operations import journal
 from queues.operations.queues import save_change, still_managed
 from queues.reports.schedule import schedule_of

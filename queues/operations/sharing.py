@@ -6,7 +6,7 @@ from queues.access import scope
 from queues.access.actor import Actor
 from queues.errors import WrongState
 from queues.inputs.queues import Sharing
-from queues.models import Folder, Queue, Role
+from queues.models import Queue, Role
 from queues.operations.queues import (
     catalogue_locked,
     require_free_name,
@@ -22,7 +22,7 @@ def share_queue(actor: Actor, id_or_code: str | UUID, sharing: Sharing) -> Queue
     with catalogue_locked(queue) as ledger:
         queue = still_managed(actor, ledger, queue)
         require_owner(actor, queue)
-        if folder not in folders_of(queue):
+        if folder not in queue.folders:
             require_free_name(queue, [folder], field="folder")
             queue.shared_with.add(folder)
             save_change(actor, ledger, queue, "queue.shared", folder=folder)
@@ -37,7 +37,7 @@ def unshare_queue(actor: Actor, id_or_code: str | UUID, sharing: Sharing) -> Que
         queue = still_managed(actor, ledger, queue)
         if not actor.has_role_in(folder.pk, Role.MANAGER):
             require_owner(actor, queue)
-        folders = folders_of(queue)
+        folders = queue.folders
         if folders == [folder]:
             raise WrongState(f"“{folder}” is the queue's only folder. Share it with another one first.")
         if folder in folders:
@@ -46,7 +46,3 @@ def unshare_queue(actor: Actor, id_or_code: str | UUID, sharing: Sharing) -> Que
             queue.shared_with.set(folders[1:])
             save_change(actor, ledger, queue, "queue.unshared", folder=folder)
     return queue
-
-
-def folders_of(queue: Queue) -> list[Folder]:
-    return [queue.folder, *queue.shared_with.all()]

@@ -1,8 +1,6 @@
 """What a review does to failed items that are locked and loaded, whether few were named or many matched."""
 
 from collections.abc import Callable, Collection, Sequence
-from itertools import groupby
-from operator import attrgetter
 from typing import Any
 
 from pydantic_core import to_json
@@ -15,6 +13,7 @@ from queues.inputs.base import parse
 from queues.inputs.review import CorrectedContent, Correction
 from queues.models import Item, ReviewStatus, User
 from queues.operations import journal
+from queues.portions import portions
 
 # Contents are read this many at a time: each can be 1 MiB.
 CONTENTS_AT_ONCE = 100
@@ -72,9 +71,8 @@ def retry(actor: Actor, ledger: Ledger, items: Sequence[Item]) -> None:
 
 
 def correct_and_retry(actor: Actor, ledger: Ledger, items: Sequence[Item], correction: Correction) -> None:
-    for start in range(0, len(items), CONTENTS_AT_ONCE):
-        some = ledger.load(edits.selection_of(items[start : start + CONTENTS_AT_ONCE]), "stored_content")
-        _correct(actor, ledger, some, correction)
+    for some in portions(items, CONTENTS_AT_ONCE):
+        _correct(actor, ledger, ledger.load(edits.selection_of(some), "stored_content"), correction)
     retry(actor, ledger, items)
 
 
@@ -108,6 +106,4 @@ def _record(
     facts: Callable[[Any], dict[str, Any]] = lambda item: {},
 ) -> None:
     details = {item.pk: {"attempt": item.attempt, **facts(item)} for item in items}
-    by_queue = attrgetter("queue_id")
-    for queue_id, alike in groupby(sorted(items, key=by_queue), key=by_queue):
-        journal.record_items(actor, action, ledger.queue(queue_id), list(alike), details)
+    journal.record_loaded(actor, action, ledger, items, details)

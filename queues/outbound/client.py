@@ -10,11 +10,11 @@ from typing import IO, Any, Self
 import aiohttp
 from yarl import URL
 
+from queues import limits
 from queues.errors import Invalid, TooLarge
 from queues.limits import RESULT_BYTES
 from queues.outbound.addresses import Networks, is_allowed, parse_url, refusal
 
-MAX_REDIRECTS = 5
 CONNECT_SECONDS = 30
 # Below the shortest common server setting (gunicorn's 2 s): a request sent on a connection that
 # the server is just closing fails, and can't safely be repeated.
@@ -112,7 +112,7 @@ class Client:
     ) -> aiohttp.ClientResponse:
         """Follow only redirects that repeat the request: aiohttp would turn a POST into a GET."""
         session = self._first
-        for _ in range(MAX_REDIRECTS + 1):
+        for _ in range(limits.REDIRECTS + 1):
             response = await session.request(method, url, headers=headers, data=body, allow_redirects=False)
             repeats = response.status in (307, 308) or (
                 response.status in (301, 302, 303) and method in ("GET", "HEAD")
@@ -124,7 +124,7 @@ class Client:
             if not _same_server(previous, url):
                 session = self._checked
                 headers = {name: value for name, value in headers.items() if name not in secret}
-        raise Unreachable(f"{url.host} redirected more than {MAX_REDIRECTS} times.")
+        raise Unreachable(f"{url.host} redirected more than {limits.REDIRECTS} times.")
 
     def _checked_socket(self, address_info: Any) -> socket.socket:
         # Every connection passes here with its final address, however the URL spelled the host.

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import transaction
@@ -11,8 +11,7 @@ from standardwebhooks import Webhook
 
 from queues import codec
 from queues.engine import clock
-from queues.models import ItemGroup, Queue
-from queues.models.delivery import Delivery, DeliveryTry
+from queues.models import Delivery, DeliveryTry, ItemGroup, Queue
 from queues.outbound.addresses import parse_url
 
 RETRY_FOR = timedelta(days=3)
@@ -24,16 +23,22 @@ AT_ONCE = 500
 AT_ONCE_PER_RECEIVER = 50
 
 
-def send(queue: Queue, url: str, kind: str, data: Any, *, group: ItemGroup | None = None) -> Delivery:
-    """Call it inside the transaction that makes the news true. `data` is a Shape, or anything JSON."""
+def send(
+    queue: Queue, url: str, kind: str, data: Any, *, group: ItemGroup | None = None, enveloped: bool = True
+) -> Delivery:
+    """Call it inside the transaction that makes the news true. `data` is a Shape, or anything JSON.
+
+    Unless it is `enveloped` with its type and time, it is the whole body.
+    """
     now, target = clock.now(), parse_url(url)
+    body = {"type": kind, "timestamp": now, "data": data} if enveloped else data
     return Delivery.objects.create(
         queue=queue,
         group=group,
         type=kind,
         receiver=f"{target.raw_host}:{target.port}",
         stored_url=codec.encode(url, encrypted=True),
-        stored_body=codec.encode({"type": kind, "timestamp": now, "data": data}, encrypted=queue.encrypted),
+        stored_body=codec.encode(body, encrypted=queue.encrypted),
         created_at=now,
         next_try_at=now,
         retry_until=now + RETRY_FOR,
@@ -102,6 +107,10 @@ def record(delivery: Delivery, tried: DeliveryTry) -> None:
         row.update(delivered_at=now)
         still_ours.update(next_try_at=None, failures=0)
     else:
-        wait = timedelta(seconds=min(FIRST_RETRY_SECONDS * 2**delivery.failures, LONGEST_RETRY_SECONDS))
-        next_try_at = now + wait if now < delivery.retry_until else None
+        next_try_at = next_try(now, delivery.failures, delivery.retry_until)
         still_ours.update(next_try_at=next_try_at, failures=delivery.failures + 1)
+
+
+def next_try(now: datetime, earlier_failures: int, until: datetime) -> datetime | None:
+    wait = timedelta(seconds=min(FIRST_RETRY_SECONDS * 2**earlier_failures, LONGEST_RETRY_SECONDS))
+    return now + wait if now < until else None

@@ -1,19 +1,19 @@
 """What a queue has been doing: its one-minute buckets, its events and its deduplication keys."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from django.db.models import Q
 
 from queues.engine import dedup
 from queues.inputs.control import DedupKeyInput
 from queues.inputs.paging import Paging
-from queues.models import Bucket, Event, Item, Queue, Span
+from queues.models import Bucket, Event, Queue, Span
 from queues.models.fields import EPOCH, NEVER
 from queues.models.item import PAYLOADS
-from queues.models.keys import format_key
+from queues.reports.backlog import MINUTE
+from queues.reports.items import keys_of
+from queues.reports.paging import page_of
 from queues.reports.shape import Listing, Shape
-
-MINUTE = timedelta(minutes=1)
 
 
 class MinuteShape(Shape):
@@ -64,20 +64,13 @@ def event_count(queue: Queue) -> int:
 
 def list_events(queue: Queue, paging: Paging) -> Listing[EventShape]:
     events = Event.objects.filter(queue=queue, number__gt=queue.event_floor)
-    if paging.cursor:
-        events = events.filter(number__lt=int(paging.cursor))
-    found = list(events.order_by("-number")[: paging.limit + 1])
-    items = Item.objects.filter(id__among=[event.first_item_id for event in found if event.first_item_id])
-    keys: dict[int | None, str] = {
-        pk: format_key(pk, nonce)
-        for pk, nonce, queue_id in items.values_list("id", "nonce", "queue_id")
-        if queue_id == queue.pk
-    }
-    rows = [
-        EventShape(number=e.number, at=e.at, kind=e.kind, count=e.count, item_key=keys.get(e.first_item_id))
-        for e in found[: paging.limit]
-    ]
-    return Listing(items=rows, next=str(rows[-1].number) if found[paging.limit :] else None)
+    page = page_of(events, paging, by="number")
+    keys = keys_of((event.first_item_id for event in page.rows), {queue.pk})
+    return page.shaped(
+        lambda e: EventShape(
+            number=e.number, at=e.at, kind=e.kind, count=e.count, item_key=keys.get(e.first_item_id)
+        )
+    )
 
 
 def resolve_dedup_key(queue: Queue, wanted: DedupKeyInput) -> DedupKeyShape:

@@ -4,8 +4,7 @@ from collections.abc import Callable
 from datetime import datetime
 
 from queues.engine import clock
-from queues.models import Lane, Queue, Worker
-from queues.models.alert import AlertKind
+from queues.models import AlertKind, Lane, Queue, Worker
 from queues.reports import backlog
 from queues.reports.reasons import time_until
 

@@ -11,8 +11,7 @@ from queues.access import scope
 from queues.access.actor import Actor
 from queues.errors import NotFound
 from queues.inputs.alerts import AlertFilter
-from queues.models import Queue, Role
-from queues.models.alert import Alert, AlertKind, AlertRule, WebhookFormat
+from queues.models import Alert, AlertKind, AlertRule, Queue, Role, WebhookFormat
 from queues.reports.paging import Page, page_of
 from queues.reports.shape import Shape
 

@@ -10,10 +10,20 @@ from typing import Any
 from django.db.models import F
 from pydantic_core import to_json
 
-from queues.models import Attempt, Dependency, Item, JournalEntry, Priority, ProgressNote, State
-from queues.models.discussion import Attachment, Comment
+from queues.models import (
+    Attachment,
+    Attempt,
+    Comment,
+    Dependency,
+    Item,
+    JournalEntry,
+    Priority,
+    ProgressNote,
+    State,
+)
 from queues.models.item import FINAL, AttemptFields
 from queues.models.keys import format_key
+from queues.portions import portions
 
 Record = dict[str, Any]
 
@@ -39,8 +49,8 @@ def fingerprints(item_ids: Sequence[int]) -> dict[int, list[object]]:
 def compressed(item_ids: Sequence[int], now: datetime) -> Iterator[bytes]:
     """Items that are unfinished appear as they will be once canceled at `now`."""
     packer = zlib.compressobj(wbits=GZIP)
-    for start in range(0, len(item_ids), AT_ONCE):
-        for record in _records(item_ids[start : start + AT_ONCE], now):
+    for ids in portions(item_ids, AT_ONCE):
+        for record in _records(ids, now):
             yield packer.compress(to_json(record) + b"\n")
     yield packer.flush()
 

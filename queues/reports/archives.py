@@ -16,8 +16,7 @@ from queues.access import scope
 from queues.access.actor import Actor
 from queues.errors import NotFound
 from queues.inputs.paging import Paging
-from queues.models import Item, ItemGroup, Priority, Queue, Role
-from queues.models.archive import Archive, Rule
+from queues.models import Archive, Item, ItemGroup, Priority, Queue, Role, Rule
 from queues.models.keys import parse_key
 from queues.reports.paging import Page, page_of
 from queues.reports.shape import Shape

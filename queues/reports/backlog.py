@@ -16,8 +16,8 @@ from queues.models.item import rank_of
 MINUTE = timedelta(minutes=1)
 # Pages that refresh stop counting a queue's overdue items here.
 OVERDUE_CAP = 1000
-# No index orders ready items by how long they have waited, so the earliest added stand for all.
-WAIT_SAMPLE = 100
+# No index orders ready items by how long they have waited, so the earliest added are read.
+WAIT_SAMPLE, WIDE_WAIT_SAMPLE = 100, 5000
 FAILURE_WINDOW = 15 * MINUTE
 PACE_MINUTES = 5
 SPARK_MINUTES = 30
@@ -46,6 +46,10 @@ class _EarliestOf(Subquery):
     output_field = InstantField()
 
 
+class _LastAddedOf(_EarliestOf):
+    template = "(SELECT MAX(created_at) FROM (%(subquery)s) sampled)"
+
+
 def floor(moment: datetime, step: timedelta = MINUTE) -> datetime:
     return moment - (moment - EPOCH) % step
 
@@ -65,14 +69,23 @@ def overdue(queues: Collection[Queue], now: datetime, cap: int | None = OVERDUE_
 
 
 def oldest_wait_ms(queues: Iterable[Queue], now: datetime) -> dict[int, float]:
+    """Exact, unless the `WIDE_WAIT_SAMPLE` ready items that were added first were all delayed or retried."""
     # A range of one state: with equality, PostgreSQL may walk the primary key through finished items.
     ready = Item.objects.filter(queue=OuterRef("pk"), state__range=(State.READY, State.READY))
-    since = _EarliestOf(ready.order_by("state", "id").values("run_at")[:WAIT_SAMPLE])
-    return {
-        pk: max(clock.elapsed_ms(run_at, now), 0)
-        for pk, run_at in _with_ready_items(queues).values_list("id", since)
-        if run_at
-    }
+    first = ready.order_by("state", "id").values("run_at", "created_at")
+    since, unsure = {}, []
+    for pk, count, run_at, last_added in _with_ready_items(queues).values_list(
+        "id", "n_ready", _EarliestOf(first[:WAIT_SAMPLE]), _LastAddedOf(first[:WAIT_SAMPLE])
+    ):
+        since[pk] = run_at
+        # No item waits from before it was added, so only then can a later one have waited longer.
+        if run_at and count > WAIT_SAMPLE and run_at > last_added:
+            unsure.append(pk)
+    if unsure:
+        since.update(
+            Queue.objects.filter(id__among=unsure).values_list("id", _EarliestOf(first[:WIDE_WAIT_SAMPLE]))
+        )
+    return {pk: max(clock.elapsed_ms(run_at, now), 0) for pk, run_at in since.items() if run_at}
 
 
 def endings(queues: Iterable[Queue], start: datetime, end: datetime) -> defaultdict[int, Endings]:

@@ -1,7 +1,7 @@
 from datetime import datetime
 from uuid import UUID
 
-from queues.models.bulk_action import BulkAction
+from queues.models import BulkAction
 from queues.reports.shape import Shape
 
 
@@ -13,6 +13,7 @@ class BulkActionShape(Shape):
     by_state: dict[str, int]
     left_out: dict[str, int]
     done: int
+    dependents_deleted: int
     skipped: dict[str, int]
     skipped_keys: list[str]
     error: str | None
@@ -29,6 +30,7 @@ class BulkActionShape(Shape):
             by_state=action.by_state,
             left_out=action.left_out,
             done=action.done,
+            dependents_deleted=action.dependents_deleted,
             skipped=action.skipped,
             skipped_keys=action.skipped_keys,
             error=action.error or None,

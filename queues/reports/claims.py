@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
 
 from django.db.models import Q
 
@@ -10,15 +9,9 @@ from queues.access import scope
 from queues.access.actor import Actor
 from queues.engine import flows
 from queues.models import Item
+from queues.models.keys import idempotency_key
+from queues.reports.flows import ChildShape
 from queues.reports.items import ItemShape, item_shapes
-from queues.reports.shape import Shape
-
-
-class ChildShape(Shape):
-    key: str
-    reference: str | None
-    state: str
-    result: Any
 
 
 class ClaimShape(ItemShape):
@@ -35,7 +28,7 @@ def claim_shapes(actor: Actor, items: Sequence[Item]) -> list[ClaimShape]:
     return [
         ClaimShape(
             **dict(shape),
-            idempotency_key=f"{item.key}.{item.revision}" if item.revision else item.key,
+            idempotency_key=idempotency_key(item.key, item.revision),
             lease_until=item.lease_until,
             children=[ChildShape.model_validate(c, from_attributes=True) for c in children.get(item.pk, [])],
         )

@@ -3,15 +3,10 @@
 from django.db.models import Q
 
 from queues.models import Priority, Queue, State
+from queues.models.queue import is_held
 from queues.reports.shape import Shape
 
-QUEUE_IS_HELD = (
-    Q(queue__paused_at__isnull=False)
-    | Q(queue__schedule_hold=True)
-    | Q(queue__parent_hold=True)
-    | Q(queue__breaker_opened_at__isnull=False)
-)
-NOTHING = Q(pk__in=[])
+READY, HIGH, HELD = Q(state=State.READY), Q(priority=Priority.HIGH), is_held("queue")
 
 
 class CardCounts(Shape):
@@ -25,27 +20,17 @@ class CardCounts(Shape):
     paused: int
 
 
-def _filters(held: Q, running: Q) -> dict[str, Q]:
-    ready, high = Q(state=State.READY), Q(priority=Priority.HIGH)
-    return {
-        "waiting": ready & ~high & running,
-        "prioritized": ready & high & running,
-        "active": Q(state=State.ACTIVE),
-        "completed": Q(state=State.COMPLETED),
-        "failed": Q(state=State.FAILED),
-        "delayed": Q(state=State.DELAYED),
-        "waitingChildren": Q(state=State.BLOCKED),
-        "paused": Q(state=State.HELD) | (ready & held),
-    }
-
-
 # Each card's items, in any queue.
-CARDS = _filters(QUEUE_IS_HELD, ~QUEUE_IS_HELD)
-
-
-def card_filter(card: str, queue: Queue) -> Q:
-    """As `CARDS`, without the join, for a query that is already about this one queue."""
-    return (_filters(Q(), NOTHING) if queue.holds else _filters(NOTHING, Q()))[card]
+CARDS = {
+    "waiting": READY & ~HIGH & ~HELD,
+    "prioritized": READY & HIGH & ~HELD,
+    "active": Q(state=State.ACTIVE),
+    "completed": Q(state=State.COMPLETED),
+    "failed": Q(state=State.FAILED),
+    "delayed": Q(state=State.DELAYED),
+    "waitingChildren": Q(state=State.BLOCKED),
+    "paused": Q(state=State.HELD) | (READY & HELD),
+}
 
 
 def card_counts(queue: Queue) -> CardCounts:

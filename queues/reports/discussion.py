@@ -7,8 +7,7 @@ from queues.access import scope
 from queues.access.actor import Actor
 from queues.errors import NotFound
 from queues.inputs.paging import Paging
-from queues.models import Role
-from queues.models.discussion import Attachment, Comment
+from queues.models import Attachment, Comment, Role
 from queues.reports.paging import Page, page_of
 from queues.reports.shape import Shape
 

@@ -88,14 +88,7 @@ def list_children(actor: Actor, key: str, paging: Paging) -> Listing[ChildShape]
     page = page_of(
         links.select_related("child").defer("child__stored_content", "child__stored_error"), paging
     )
-    return page.shaped(
-        lambda link: ChildShape(
-            key=link.child.key,
-            reference=link.child.reference,
-            state=link.child.state,
-            result=link.child.result,
-        )
-    )
+    return page.shaped(lambda link: ChildShape.model_validate(link.child, from_attributes=True))
 
 
 class _Walk:

@@ -1,20 +1,27 @@
 """An item's attempts, each with what it reported and what people then did."""
 
+from bisect import bisect_right
 from collections import defaultdict
+from collections.abc import Iterator
 from datetime import datetime
+from operator import itemgetter
 from typing import Any
 
+from pydantic import Field
+
+from queues import limits
 from queues.access import scope
 from queues.access.actor import Actor
 from queues.inputs.paging import Paging
 from queues.models import Attempt, Item, JournalEntry, Role
 from queues.models.item import AttemptFields
 from queues.models.keys import format_key
+from queues.portions import portions
 from queues.reports.paging import Page, page_of
 from queues.reports.shape import Listing, Shape
 
 PEOPLE = ("worker", "performer", "reviewer")
-ACTIONS_IN_PAGE = 200
+ENTRIES_AT_ONCE = 50
 
 
 class AttemptError(Shape):
@@ -51,6 +58,7 @@ class AttemptShape(Shape):
     review_status: str
     progress: list[ProgressShape]
     actions: list[ActionShape] = []
+    actions_cut: bool = Field(False, description=f"Only the latest {limits.HISTORY_ACTIONS} are listed.")
 
 
 def attempts(actor: Actor, key: str, paging: Paging) -> Listing[AttemptShape]:
@@ -70,16 +78,20 @@ def attempts(actor: Actor, key: str, paging: Paging) -> Listing[AttemptShape]:
 
 
 def history(actor: Actor, key: str, paging: Paging) -> Listing[AttemptShape]:
-    """The attempts, with the item's latest journal entries under the attempt that each followed."""
+    """The attempts, each with the journal entries that followed it. A page ends early when it has many."""
     listing = attempts(actor, key, paging)
     item = scope.find_item(actor, key, Role.VIEWER, payloads=False)
-    shown = {shape.attempt: shape for shape in listing.items}
-    for entry in reversed(actions(actor, key, Paging(limit=ACTIONS_IN_PAGE)).rows):
-        details = entry.details
-        if shape := shown.get(details.pop("attempt", None) or _attempt_at(item, entry.at)):
-            shape.actions.append(
-                ActionShape(at=entry.at, actor=entry.actor, action=entry.action, details=details)
-            )
+    places = {shape.attempt: place for place, shape in enumerate(listing.items)}
+    listed = (entry for entry in _numbered_actions(item) if entry[0] in places)
+    for count, (attempt, action) in enumerate(listed):
+        place = places[attempt]
+        if count == limits.HISTORY_ACTIONS:
+            listing.items[0].actions_cut = place == 0
+            del listing.items[max(place, 1) :]
+            oldest = listing.items[-1].attempt
+            listing.next = str(oldest) if oldest > 1 else None
+            break
+        listing.items[place].actions.insert(0, action)
     return listing
 
 
@@ -88,11 +100,19 @@ def actions(actor: Actor, key: str, paging: Paging) -> Page[JournalEntry]:
     return page_of(JournalEntry.objects.filter(item_id=item.pk), paging)
 
 
-def _attempt_at(item: Item, moment: datetime) -> int:
-    if item.attempt == 1 or (item.started_at and item.started_at <= moment):
-        return item.attempt
-    begun = item.attempts.filter(started_at__lte=moment).order_by("-attempt")
-    return begun.values_list("attempt", flat=True).first() or 1
+def _numbered_actions(item: Item) -> Iterator[tuple[int, ActionShape]]:
+    """Newest first, each with the attempt that it names, or else the last that had started."""
+    runs = [
+        *item.attempts.order_by("attempt").values_list("started_at", "attempt"),
+        (item.started_at, item.attempt),
+    ]
+    starts = [(at, number) for at, number in runs if at]
+    entries = JournalEntry.objects.filter(item_id=item.pk)
+    for ids in portions(entries.order_by("-id").values_list("id", flat=True), ENTRIES_AT_ONCE):
+        for entry in entries.filter(id__among=ids).order_by("-id"):
+            details, begun = entry.details, bisect_right(starts, entry.at, key=itemgetter(0))
+            attempt = details.pop("attempt", None) or (starts[begun - 1][1] if begun else 1)
+            yield attempt, ActionShape(at=entry.at, actor=entry.actor, action=entry.action, details=details)
 
 
 def _shape(item: Item, row: AttemptFields, progress: list[ProgressShape]) -> AttemptShape:

@@ -7,12 +7,12 @@ from django.db.models import Q, QuerySet, Sum
 
 from queues.access import reviewers, scope
 from queues.access.actor import Actor
-from queues.errors import NotFound
 from queues.inputs.item_filter import ItemFilter, ItemQuery
 from queues.inputs.review import Inbox
 from queues.models import FailureTally, Item, ItemGroup, Queue, ReviewStatus, Role, User
 from queues.models.item import PAYLOADS
 from queues.reports import failures
+from queues.reports.item_matches import find_group
 from queues.reports.items import ItemPage, list_items
 from queues.reports.shape import Shape
 
@@ -102,11 +102,7 @@ class OpenInbox:
 
 def open_inbox(actor: Actor, asked: Inbox) -> OpenInbox:
     queue = scope.find_queue(actor, asked.queue, Role.VIEWER) if asked.queue else None
-    groups = ItemGroup.objects.filter(queue__in=scope.queues(actor, Role.VIEWER))
-    group = groups.filter(uuid=asked.batch).first() if asked.batch else None
-    if asked.batch and group is None:
-        raise NotFound(f"There is no batch “{asked.batch}”.")
-    return OpenInbox(actor, asked, queue, group)
+    return OpenInbox(actor, asked, queue, find_group(actor, asked.batch) if asked.batch else None)
 
 
 def queues_with_failures(actor: Actor) -> QuerySet[Queue]:

@@ -11,7 +11,7 @@ from queues.models import Item
 from queues.models.item import PAYLOADS
 from queues.reports import spreadsheet
 from queues.reports.item_matches import Matches
-from queues.reports.item_text import portions
+from queues.reports.item_text import payload_portions
 from queues.reports.items import load_items
 
 Format = Literal["csv", "xlsx"]
@@ -33,7 +33,7 @@ def export_items(actor: Actor, by: ItemFilter, form: Format) -> Iterator[bytes]:
 
 def _rows(matches: Matches) -> Iterator[list[spreadsheet.Cell]]:
     for step in matches.scan():
-        for ids in portions(step.ids, *PAYLOADS):
+        for ids in payload_portions(step.ids, *PAYLOADS):
             yield from map(_row, load_items(ids))
 
 

@@ -7,6 +7,7 @@ from functools import cached_property, reduce
 from itertools import islice, takewhile
 from operator import or_
 from typing import Any, NamedTuple
+from uuid import UUID
 
 from django.db.models import OuterRef, Q, QuerySet, Sum
 
@@ -20,12 +21,12 @@ from queues.models import FailureTally, Item, ItemGroup, Priority, Queue, Review
 from queues.models.counts import COUNTERS, Counts
 from queues.models.item import FINAL
 from queues.models.keys import parse_key
+from queues.models.queue import HOLD_FIELDS
 from queues.reports.item_ranges import Ranges, id_bound, newest_first
 from queues.reports.item_text import TextSearch
 
 LARGEST_STEP = 5000
 QUICK_STEP_SECONDS = 0.1
-HOLD_FIELDS = ("paused_at", "schedule_hold", "parent_hold", "breaker_opened_at")
 
 
 class Part(NamedTuple):
@@ -58,14 +59,13 @@ class Matches:
         self.actor, self.by = actor, by
         self.queue = scope.find_queue(actor, by.queue, Role.VIEWER) if by.queue else None
         visible = scope.queues(actor, Role.VIEWER)
-        self.group = self._find_group(visible) if by.batch_id else None
+        self.group = find_group(actor, by.batch_id) if by.batch_id else None
         if self.queue:
             visible = visible.filter(pk=self.queue.pk)
         if self.group:
             visible = visible.filter(pk__in=groups.queue_ids(self.group))
         if by.folder:
-            folder = scope.find_folder(actor, by.folder, Role.VIEWER)
-            visible = visible.filter(Q(folder=folder) | Q(pk__in=folder.shared_queues.values("pk")))
+            visible = visible.filter(scope.find_folder(actor, by.folder, Role.VIEWER).lists_queue)
         self.queues = list(visible.only("uuid", "name", "encrypted", *COUNTERS, *HOLD_FIELDS))
         self.search = (by.search or "").strip()
         self.key = parse_key(self.search)
@@ -134,11 +134,6 @@ class Matches:
                 return
             if time.monotonic() - started < QUICK_STEP_SECONDS:
                 size = min(size * 2, LARGEST_STEP)
-
-    def _find_group(self, visible: QuerySet[Queue]) -> ItemGroup:
-        for group in ItemGroup.objects.filter(uuid=str(self.by.batch_id), queue__in=visible):
-            return group
-        raise NotFound(f"There is no batch “{self.by.batch_id}”.")
 
     def _parts_of(self, queue: Queue) -> list[Part]:
         names: set[str] = set(self.by.state or State.values)
@@ -247,6 +242,12 @@ class Matches:
             Ranges("item_by_review", self._tallies.exclude(reviewer=None), assigned),
             Ranges("item_by_review", self._tallies.filter(reviewer=None), assigned | {"reviewer_id": None}),
         ]
+
+
+def find_group(actor: Actor, batch_id: UUID) -> ItemGroup:
+    for group in ItemGroup.objects.filter(uuid=batch_id, queue__in=scope.queues(actor, Role.VIEWER)):
+        return group
+    raise NotFound(f"There is no batch “{batch_id}”.")
 
 
 def _as_tallied(*columns: str) -> dict[str, Any]:

@@ -37,7 +37,7 @@ class Ranges:
     columns: Mapping[str, Any]
 
     def newest(self, columns: Mapping[str, Any], below: int | None) -> QuerySet[Item, int]:
-        items = _in_index(self.index).filter(Q(id__lt=below) if below else Q())
+        items = in_index(self.index).filter(Q(id__lt=below) if below else Q())
         if not sql.on_postgres():
             return items.filter(**columns).order_by("-id").values_list("id", flat=True)
         # Given only equalities, PostgreSQL may walk the primary key past millions of other items.
@@ -83,7 +83,7 @@ def id_bound(moment: datetime, *, newer: bool) -> int | None:
     return bound
 
 
-def _in_index(name: str) -> QuerySet[Item]:
+def in_index(name: str) -> QuerySet[Item]:
     condition: Any = INDEXES[name].condition or Q()
     if sql.on_postgres():
         return Item.objects.filter(condition)

@@ -10,24 +10,17 @@ from pydantic_core import from_json, to_json
 from queues import codec
 from queues.limits import MIB
 from queues.models import Item
+from queues.portions import portions
 
 PORTION_BYTES = 16 * MIB
 OPENING_BYTES = 200
 
 
-def portions(ids: Collection[int], *payloads: str) -> Iterator[list[int]]:
+def payload_portions(ids: Collection[int], *payloads: str) -> Iterator[list[int]]:
     """The ids, newest first, in lists whose payloads fit in memory."""
     size = sum((Coalesce(Length(name), 0) for name in payloads), Value(0))
-    portion: list[int] = []
-    total = 0
-    for item_id, length in sorted(Item.objects.filter(id__among=ids).values_list("id", size), reverse=True):
-        portion.append(item_id)
-        total += length
-        if total >= PORTION_BYTES:
-            yield portion
-            portion, total = [], 0
-    if portion:
-        yield portion
+    sizes = dict(Item.objects.filter(id__among=ids).values_list("id", size))
+    return portions(sorted(sizes, reverse=True), weigh=sizes.__getitem__, weight=PORTION_BYTES)
 
 
 def content_openings(items: Collection[Item]) -> dict[int, str]:
@@ -58,7 +51,7 @@ class TextSearch:
         self.clue = to_json(self.value if colon else self.text).decode()[1:-1]
 
     def among(self, ids: Collection[int]) -> Iterator[int]:
-        for portion in portions(ids, "stored_content", "stored_error"):
+        for portion in payload_portions(ids, "stored_content", "stored_error"):
             rows = Item.objects.filter(id__among=portion).values_list(
                 "id", "queue_id", "reference", "stored_content", "stored_error"
             )

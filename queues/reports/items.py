@@ -1,5 +1,5 @@
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -177,3 +177,9 @@ def exact_references(matches: Matches, limit: int = 5) -> list[Item]:
 def load_items(ids: Sequence[int], payloads: Sequence[str] = PAYLOADS) -> list[Item]:
     found = Item.objects.filter(id__among=ids).defer(*(name for name in PAYLOADS if name not in payloads))
     return sorted(found.prefetch_related(*RELATED), key=lambda item: -item.pk)
+
+
+def keys_of(item_ids: Iterable[int | None], queue_ids: Container[int]) -> dict[int | None, str]:
+    """The keys of those items that are still in these queues."""
+    rows = Item.objects.filter(id__among=list(filter(None, item_ids))).values_list("id", "nonce", "queue_id")
+    return {pk: format_key(pk, nonce) for pk, nonce, queue_id in rows if queue_id in queue_ids}

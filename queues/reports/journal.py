@@ -10,8 +10,8 @@ from queues.access import scope
 from queues.access.actor import Actor
 from queues.errors import KeyMissing
 from queues.inputs.journal import JournalQuery
-from queues.models import Folder, Item, JournalEntry, Queue, Role
-from queues.models.keys import format_key
+from queues.models import JournalEntry, Queue, Role
+from queues.reports.items import keys_of
 from queues.reports.paging import Page
 from queues.reports.shape import Listing, Shape
 
@@ -41,12 +41,7 @@ def list_entries(actor: Actor, query: JournalQuery) -> Listing[EntryShape]:
         own = Q(user=actor.user, queue=None, folder=None)
         rows = rows.filter(Q(queue_id__among=list(queues)) | Q(folder_id__in=folders) | own)
     page = _search(rows, query)
-    items = Item.objects.filter(id__among=[entry.item_id for entry in page.rows if entry.item_id])
-    keys = {
-        pk: format_key(pk, nonce)
-        for pk, nonce, queue_id in items.values_list("pk", "nonce", "queue_id")
-        if queue_id in queues
-    }
+    keys = keys_of((entry.item_id for entry in page.rows), queues)
     return page.shaped(
         lambda entry: EntryShape(
             id=entry.pk,
@@ -56,7 +51,7 @@ def list_entries(actor: Actor, query: JournalQuery) -> Listing[EntryShape]:
             subject=entry.subject,
             queue=queues.get(entry.queue_id),  # type: ignore[arg-type]
             folder=folders.get(entry.folder_id),  # type: ignore[arg-type]
-            item_key=keys.get(entry.item_id),  # type: ignore[arg-type]
+            item_key=keys.get(entry.item_id),
             details=_details(entry),
         )
     )
@@ -67,8 +62,7 @@ def _matching(actor: Actor, query: JournalQuery) -> QuerySet[JournalEntry]:
     if query.queue:
         rows = rows.filter(queue=scope.find_queue(actor, query.queue, Role.VIEWER))
     if query.folder:
-        path = scope.find_folder(actor, query.folder, Role.VIEWER).path
-        below = Folder.objects.filter(Q(path=path) | Q(path__startswith=f"{path}/"))
+        below = scope.find_folder(actor, query.folder, Role.VIEWER).with_subfolders()
         rows = rows.filter(Q(folder__in=below) | Q(queue__in=Queue.objects.filter(folder__in=below)))
     if query.action:
         rows = rows.filter(Q(action=query.action) | Q(action__startswith=f"{query.action}."))

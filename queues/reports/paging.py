@@ -19,9 +19,9 @@ class Page(Generic[M]):
         return Listing(items=[shape(row) for row in self.rows], next=self.next)
 
 
-def page_of(rows: QuerySet[M], paging: Paging) -> Page[M]:
-    """For models with an integer primary key."""
+def page_of(rows: QuerySet[M], paging: Paging, by: str = "pk") -> Page[M]:
+    """`by` is an integer that no two of the rows share."""
     if paging.cursor:
-        rows = rows.filter(pk__lt=int(paging.cursor))
-    found = list(rows.order_by("-pk")[: paging.limit + 1])
-    return Page(found[: paging.limit], str(found[-2].pk) if len(found) > paging.limit else None)
+        rows = rows.filter(**{f"{by}__lt": int(paging.cursor)})
+    found = list(rows.order_by(f"-{by}")[: paging.limit + 1])
+    return Page(found[: paging.limit], str(getattr(found[-2], by)) if len(found) > paging.limit else None)

@@ -7,8 +7,7 @@ from django.db.models import QuerySet
 
 from queues.access import accounts, scope
 from queues.access.actor import Actor
-from queues.models import Folder, Membership, Role, User
-from queues.models.token import ApiToken
+from queues.models import ApiToken, Folder, Membership, Role, User
 from queues.reports.shape import Shape
 
 

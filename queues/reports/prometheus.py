@@ -7,8 +7,7 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from queues.access.actor import Actor
-from queues.models import Hold, State
-from queues.models.alert import Alert
+from queues.models import Alert, Hold, State
 from queues.reports import backlog
 from queues.reports.backlog import MINUTE, floor
 from queues.reports.health import engine_health

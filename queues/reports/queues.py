@@ -98,15 +98,13 @@ def matching_queues(actor: Actor, wanted: CatalogueFilter) -> QuerySet[Queue]:
     if wanted.name:
         found = found.filter(Q(name__icontains=wanted.name) | Q(code=wanted.name))
     if wanted.folder:
-        folder = scope.find_folder(actor, wanted.folder, Role.VIEWER)
-        found = found.filter(Q(folder=folder) | Q(pk__in=folder.shared_queues.values("id")))
+        found = found.filter(scope.find_folder(actor, wanted.folder, Role.VIEWER).lists_queue)
     return found
 
 
 def visible_folders(actor: Actor, queue: Queue) -> list[Folder]:
     """Its own folder first."""
-    folders = [queue.folder, *queue.shared_with.all()]
-    return [folder for folder in folders if actor.has_role_in(folder.pk, Role.VIEWER)]
+    return [folder for folder in queue.folders if actor.has_role_in(folder.pk, Role.VIEWER)]
 
 
 def shape_queue(actor: Actor, queue: Queue) -> QueueShape:

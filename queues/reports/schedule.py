@@ -4,8 +4,7 @@ from uuid import UUID
 from queues.access import scope
 from queues.access.actor import Actor
 from queues.engine import clock
-from queues.models import Queue, Role
-from queues.models.schedule import Schedule
+from queues.models import Queue, Role, Schedule
 from queues.reports.shape import Shape
 
 

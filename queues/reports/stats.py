@@ -17,7 +17,7 @@ from queues.engine import clock
 from queues.engine.metrics import COLUMNS, percentile_ms
 from queues.errors import Invalid
 from queues.inputs.stats import FolderPeriod, Period
-from queues.models import Bucket, FailureKind, Folder, Queue, Role, Span
+from queues.models import Bucket, FailureKind, Queue, Role, Span
 from queues.reports import backlog
 from queues.reports.backlog import MINUTE, floor
 from queues.reports.shape import Shape
@@ -71,10 +71,7 @@ def folder_stats(actor: Actor, period: FolderPeriod) -> StatsShape:
     """Over the queues that are in the folder or below it, or shared with one of those."""
     queues = scope.queues(actor, Role.VIEWER)
     if period.folder:
-        path = scope.find_folder(actor, period.folder, Role.VIEWER).path
-        # SQLite's `startswith` ignores case.
-        nearby = Folder.objects.filter(path__startswith=path)
-        folders = [folder.pk for folder in nearby if f"{folder.path}/".startswith(f"{path}/")]
+        folders = scope.find_folder(actor, period.folder, Role.VIEWER).with_subfolders()
         queues = queues.filter(Q(folder__in=folders) | Q(shared_with__in=folders)).distinct()
     return _stats(
         list(queues.only("n_held", "n_blocked", "n_delayed", "n_ready", "n_active", "heads")), period

@@ -8,8 +8,7 @@ from typing import Literal
 
 from queues.access.actor import Actor
 from queues.inputs.overview import TroubleKind
-from queues.models import Hold, Queue
-from queues.models.alert import Alert
+from queues.models import Alert, Hold, Queue
 from queues.reports import backlog
 from queues.reports.backlog import FAILURE_WINDOW, MINUTE, OVERDUE_CAP, floor
 from queues.reports.holds import explain_holds

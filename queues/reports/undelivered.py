@@ -10,8 +10,7 @@ from queues.access import scope
 from queues.access.actor import Actor
 from queues.engine import clock
 from queues.inputs.overview import QueuePaging
-from queues.models import Queue, Role
-from queues.models.delivery import Delivery, DeliveryTry
+from queues.models import Delivery, DeliveryTry, Queue, Role
 from queues.outbound import outbox
 from queues.reports.paging import Page, page_of
 from queues.reports.shape import Shape

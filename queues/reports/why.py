@@ -1,7 +1,6 @@
 """Why a queue or an item isn't moving. The answer is None when it moves, or has nothing left to do."""
 
 from collections import Counter
-from collections.abc import Iterable
 from datetime import timedelta
 from functools import cached_property
 from typing import Any
@@ -35,12 +34,6 @@ BLOCKER_IS: dict[str, str] = {
 def why_queue(queue: Queue, actor: Actor | None = None) -> Why | None:
     """For a queue that the caller has found. Without an actor, no other queue is named."""
     return _Inquiry(actor).about_queue(queue)
-
-
-def why_queues(queues: Iterable[Queue], actor: Actor | None = None) -> dict[int, Why | None]:
-    """By queue id. The clock and the workers are read once for all of them."""
-    inquiry = _Inquiry(actor)
-    return {queue.pk: inquiry.about_queue(queue) for queue in queues}
 
 
 def why_item(actor: Actor, item: Item) -> Why | None:

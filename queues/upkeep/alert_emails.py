@@ -8,8 +8,8 @@ from django.core.mail import EmailMessage, get_connection
 from django.db.models import Exists, OuterRef, QuerySet
 
 from queues.engine import clock
-from queues.models.alert import AlertEmail
-from queues.outbound.outbox import FIRST_RETRY_SECONDS, LONGEST_RETRY_SECONDS, RETRY_FOR
+from queues.models import AlertEmail
+from queues.outbound.outbox import RETRY_FOR, next_try
 from queues.upkeep.duties import SHIFT_SECONDS, chore
 
 TIMEOUT_SECONDS = 5
@@ -33,9 +33,7 @@ def send_alert_emails() -> bool:
         if not row.filter(next_try_at=email.next_try_at).update(next_try_at=clock.now() + LEASE):
             continue
         if error := _send(email):
-            now = clock.now()
-            wait = timedelta(seconds=min(FIRST_RETRY_SECONDS * 2**email.failures, LONGEST_RETRY_SECONDS))
-            next_try_at = now + wait if now < email.created_at + RETRY_FOR else None
+            next_try_at = next_try(clock.now(), email.failures, email.created_at + RETRY_FOR)
             row.update(next_try_at=next_try_at, failures=email.failures + 1, error=error[:500])
         else:
             row.delete()

@@ -1,6 +1,5 @@
 """Fires and clears alerts. Each change is decided again under its queue's lock, so it happens once."""
 
-import logging
 import time
 from collections.abc import Iterator
 from datetime import datetime
@@ -9,17 +8,13 @@ from typing import NamedTuple
 from django.db.models import Q, QuerySet
 
 from queues.engine import Ledger, clock, locked
-from queues.errors import QueueControlError
-from queues.models import Pulse, Queue
-from queues.models.alert import Alert, AlertKind, AlertRule
+from queues.models import Alert, AlertKind, AlertRule, Pulse, Queue
 from queues.models.fields import from_micros
 from queues.models.worker import SILENT_AFTER
 from queues.operations.alert_actions import announce, runs_queue
 from queues.reports.alert_conditions import CONDITIONS
 from queues.reports.alerts import rules_of
-from queues.upkeep.duties import SHIFT_SECONDS, chore
-
-logger = logging.getLogger(__name__)
+from queues.upkeep.duties import SHIFT_SECONDS, chore, on_its_own
 
 
 class Change(NamedTuple):
@@ -51,12 +46,9 @@ def check_alerts() -> bool:
     for queue_id in dict.fromkeys(change.rule.queue_id for change in changes):
         if time.monotonic() - started > SHIFT_SECONDS:
             return True
-        try:
-            _bring_up_to_date(
-                queues[queue_id], runs_queue(queues[queue_id]) if queue_id in starting else None
-            )
-        except QueueControlError as error:
-            logger.warning("The alerts of %s wait for the next check: %s", queues[queue_id].code, error)
+        queue = queues[queue_id]
+        with on_its_own(f"Checking the alerts of {queue.code}"):
+            _bring_up_to_date(queue, runs_queue(queue) if queue_id in starting else None)
     return False
 
 

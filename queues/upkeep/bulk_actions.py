@@ -3,7 +3,8 @@ from datetime import timedelta
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from queues.models.bulk_action import BUSY, ENDED, BulkAction, BulkStatus
+from queues.models import BulkAction, BulkStatus
+from queues.models.bulk_action import BUSY, ENDED
 from queues.operations.bulk.running import advance
 from queues.upkeep.duties import SHIFT_SECONDS, chore
 

@@ -4,7 +4,7 @@ from django.db.models import Q, QuerySet
 
 from queues.engine import clock, delays, locked
 from queues.models import Queue
-from queues.upkeep.duties import chore
+from queues.upkeep.duties import chore, on_its_own
 
 
 def _queues_with_due_items() -> QuerySet[Queue]:
@@ -14,7 +14,10 @@ def _queues_with_due_items() -> QuerySet[Queue]:
 
 @chore(needed=lambda: _queues_with_due_items().exists())
 def release_due_items() -> bool:
+    released = []
     for queue_id in _queues_with_due_items().values_list("id", flat=True):
-        with locked(queue_id) as ledger:
-            delays.release_due(ledger, ledger.queue(queue_id))
-    return _queues_with_due_items().exists()
+        with on_its_own(f"Releasing the due items of queue {queue_id}"):
+            with locked(queue_id) as ledger:
+                delays.release_due(ledger, ledger.queue(queue_id))
+            released.append(queue_id)
+    return _queues_with_due_items().filter(id__among=released).exists()

@@ -7,7 +7,7 @@ import time
 from django.conf import settings
 
 from queues.errors import QueueControlError
-from queues.models.delivery import Delivery, DeliveryTry
+from queues.models import Delivery, DeliveryTry
 from queues.outbound import outbox
 from queues.outbound.client import Client
 from queues.upkeep.duties import RESEND_AFTER_SECONDS, chore

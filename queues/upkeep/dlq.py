@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from datetime import datetime
 
-from django.db.models import F, Q
+from django.db.models import F, Q, QuerySet
 
 from queues.access.actor import Actor
 from queues.engine import edits, guard, locked, transitions
-from queues.models import FailureKind, Item, Queue, RetentionAction, ReviewStatus, State
-from queues.models.archive import Rule
+from queues.models import FailureKind, Item, Queue, RetentionAction, ReviewStatus, Rule, State, Sweep
 from queues.operations import journal
 from queues.operations.expiry import NEEDED_BY_A_FLOW
+from queues.reports.item_ranges import in_index
 from queues.upkeep import sweeps
 from queues.upkeep.duties import chore
 from queues.upkeep.retention import Removal
@@ -58,12 +58,19 @@ class MaxEntries(Removal):
     def wait_ms(self, queue: Queue) -> int:
         return 0
 
+    def unread(self, queue: Queue, sweep: Sweep) -> QuerySet[Item]:
+        """The first to have failed come first."""
+        failed = in_index("item_by_failure").filter(queue=queue, ended_at__gte=sweep.after_ended_at)
+        return failed.exclude(ended_at=sweep.after_ended_at, id__lte=sweep.after).order_by("ended_at", "id")
+
     def still_due(self, queue: Queue, item_ids: Sequence[int]) -> list[int]:
-        return super().still_due(queue, item_ids)[: _excess(queue)]
+        due = Item.objects.filter(id__among=super().still_due(queue, item_ids))
+        return [pk for _, pk in sorted(due.values_list("ended_at", "id"))][: _excess(queue)]
 
     def act(self, queue: Queue, item_ids: list[int]) -> Counter[str]:
         """Takes the first that may go, and no more than the excess."""
-        left = sorted(guard.safe_part(item_ids, guard.Change.REMOVE))
+        safe = guard.safe_part(item_ids, guard.Change.REMOVE)
+        left = [pk for pk in item_ids if pk in safe]
         skipped = Counter({NEEDED_BY_A_FLOW: len(item_ids) - len(left)})
         while left and (excess := _excess(Queue.objects.get(pk=queue.pk))):
             skipped += super().act(queue, left[:excess])

@@ -8,14 +8,17 @@ import importlib
 import logging
 import pkgutil
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from types import ModuleType
 from typing import TypeVar
 
 from celery import current_app
 from django.core.cache import cache
-from django.db import connection
+from django.db import OperationalError, connection
+
+from queues.errors import QueueControlError
 
 logger = logging.getLogger(__name__)
 
@@ -73,6 +76,19 @@ def start_soon(work: Callable[[], object]) -> None:
         _send(_name(work))
     except Exception as error:
         logger.warning("The broker is unreachable, so %s waits until it is back: %s", _name(work), error)
+
+
+@contextmanager
+def on_its_own(task: str) -> Iterator[None]:
+    """Around one queue's or batch's share of a duty: its trouble, such as a missing key, stops no other's."""
+    try:
+        yield
+    except OperationalError:
+        raise
+    except Exception as error:
+        logger.error(
+            "%s failed: %s", task, error, exc_info=not isinstance(error, QueueControlError | OSError)
+        )
 
 
 def do_chore(name: str) -> None:

@@ -5,7 +5,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from queues.engine import STEP
-from queues.models.idempotency import REMEMBERED_FOR, IdempotentRequest
+from queues.models import IdempotentRequest
+from queues.models.idempotency import REMEMBERED_FOR
 from queues.upkeep.duties import chore
 
 

@@ -4,14 +4,10 @@ from django.db.models import Q
 
 from queues.engine import holds, locked
 from queues.models import Queue
-from queues.upkeep.duties import quick
+from queues.models.queue import is_held
+from queues.upkeep.duties import on_its_own, quick
 
-PARENT_IS_HELD = (
-    Q(parent__paused_at__isnull=False)
-    | Q(parent__schedule_hold=True)
-    | Q(parent__parent_hold=True)
-    | Q(parent__breaker_opened_at__isnull=False)
-)
+PARENT_IS_HELD = is_held("parent")
 
 
 @quick()
@@ -20,5 +16,8 @@ def pass_holds_down() -> None:
     for parent_id in set(
         Queue.objects.filter(out_of_step, parent__isnull=False).values_list("parent_id", flat=True)
     ):
-        with locked(parent_id, descendants=True) as ledger:
+        with (
+            on_its_own(f"Passing on the holds of queue {parent_id}"),
+            locked(parent_id, descendants=True) as ledger,
+        ):
             holds.pass_down(ledger, ledger.queue(parent_id))

@@ -7,8 +7,7 @@ from datetime import datetime, timedelta
 from django.db.models import Q, QuerySet
 
 from queues.engine import clock
-from queues.models import Queue, RetentionAction, State
-from queues.models.archive import Archive, Rule
+from queues.models import Archive, Queue, RetentionAction, Rule, State
 from queues.operations import expiry
 from queues.upkeep import sweeps
 from queues.upkeep.duties import chore

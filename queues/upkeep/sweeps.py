@@ -16,8 +16,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from queues.engine import clock
 from queues.errors import QueueControlError
-from queues.models import Item, Queue, ReviewStatus, State
-from queues.models.archive import Rule, Sweep
+from queues.models import Item, Queue, ReviewStatus, Rule, State, Sweep
 from queues.models.fields import EPOCH
 from queues.upkeep.duties import SHIFT_SECONDS
 
@@ -59,6 +58,10 @@ class Policy(ABC):
 
     def wait_ms(self, queue: Queue) -> int:
         return getattr(queue, self.setting)
+
+    def unread(self, queue: Queue, sweep: Sweep) -> QuerySet[Item]:
+        """What the pass has yet to read, in its order."""
+        return Item.objects.filter(queue=queue, state=sweep.state, id__gt=sweep.after).order_by("id")
 
     def since(self, queue: Queue, row: Row) -> datetime | None:
         """When the item's wait began, or None if this policy will never take it."""
@@ -131,7 +134,7 @@ def step(policy: Policy, queue_id: int) -> None:
     if not sweep.state or (sweep.version, sweep.setting) != settings:
         sweep.version, sweep.setting = settings
         sweep.state, sweep.after, sweep.passed_over, sweep.skipping = policy.states[0], 0, 0, {}
-        sweep.started_at, sweep.event_last = now, queue.event_last
+        sweep.started_at, sweep.event_last, sweep.after_ended_at = now, queue.event_last, EPOCH
         sweep.soonest_at = clock.later(now, DAY_MS)
     sweep.due_at = sweep.news_at = clock.later(now, LEASE_MS)
     if not _save_unless_overtaken(sweep):
@@ -148,8 +151,7 @@ def step(policy: Policy, queue_id: int) -> None:
 
 
 def _advance(policy: Policy, queue: Queue, sweep: Sweep, now: datetime) -> None:
-    window = Item.objects.filter(queue=queue, state=sweep.state, id__gt=sweep.after).order_by("id")[:WINDOW]
-    rows = _rows(window) if getattr(queue, f"n_{sweep.state}") else []
+    rows = _rows(policy.unread(queue, sweep)[:WINDOW]) if getattr(queue, f"n_{sweep.state}") else []
     due: list[int] = []
     skipped: Counter[str] = Counter()
     more = len(rows) == WINDOW
@@ -172,7 +174,7 @@ def _advance(policy: Policy, queue: Queue, sweep: Sweep, now: datetime) -> None:
     sweep.due_at = sweep.news_at = clock.now()
     applies = policy.queues().filter(pk=queue.pk).exists()
     if applies and more:
-        sweep.after = rows[-1].id
+        sweep.after, sweep.after_ended_at = rows[-1].id, rows[-1].ended_at or EPOCH
     elif applies and (later_states := policy.states[policy.states.index(sweep.state) + 1 :]):
         sweep.state, sweep.after = later_states[0], 0
     else:

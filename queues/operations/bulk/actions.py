@@ -15,8 +15,8 @@ from queues.engine import guard
 from queues.errors import Forbidden, NotFound, StaleVersion, WrongState
 from queues.inputs.base import parse
 from queues.inputs.bulk_actions import BulkActionInput, Confirmation
-from queues.models import Item, Queue, Role
-from queues.models.bulk_action import ENDED, BulkAction, BulkStatus
+from queues.models import BulkAction, BulkStatus, Item, Queue, Role
+from queues.models.bulk_action import ENDED
 from queues.operations import flow_safety
 from queues.operations.bulk import running, selection
 from queues.operations.bulk.kind import BulkKind, all_kinds, find_kind
@@ -86,13 +86,23 @@ def watched_bulk_actions(actor: Actor) -> list[tuple[BulkAction, BulkKind]]:
 
 
 def preview_dependents(actor: Actor, action: BulkAction) -> flow_safety.Dependents | None:
-    """What deleting the rest of the selection would strand. None where there is too much to look at."""
-    queues = Queue.objects.filter(id__among=action.queue_ids)
-    in_flows = any(queues.values_list("linked_ids", flat=True))
+    """What deleting the rest of the selection would strand. None where there is too much to look at.
+
+    The first look before the confirmation fixes them, as the selection is fixed: no others are deleted.
+    """
+    if action.shown_dependent_ids is not None:
+        return flow_safety.visible(actor, action.shown_dependent_ids)
+    in_flows = any(Queue.objects.filter(id__among=action.queue_ids).values_list("linked_ids", flat=True))
     if in_flows and action.total > PREVIEWED:
         return None
-    ids = [row[0] for chunk in action.chunks.all() for row in chunk.seen] if in_flows else []
-    return flow_safety.preview(actor, Item.objects.filter(id__among=ids), guard.Change.CANCEL)
+    selected = [row[0] for chunk in action.chunks.all() for row in chunk.seen] if in_flows else []
+    ids = guard.dependents(Item.objects.filter(id__among=selected), guard.Change.CANCEL)
+    if action.status == BulkStatus.UNCONFIRMED:
+        unseen = BulkAction.objects.filter(
+            pk=action.pk, status=action.status, shown_dependent_ids__isnull=True
+        )
+        unseen.update(shown_dependent_ids=ids)
+    return flow_safety.visible(actor, ids)
 
 
 def find_bulk_action(actor: Actor, action_id: str | UUID) -> BulkAction:

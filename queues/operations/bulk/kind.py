@@ -10,7 +10,7 @@ from queues.access.actor import Actor
 from queues.engine import Ledger, guard
 from queues.errors import Invalid
 from queues.inputs.base import Input
-from queues.models import Item, Queue, Role
+from queues.models import BulkAction, Item, Queue, ReviewStatus, Role
 from queues.operations import journal
 from queues.operations.bulk import kinds
 from queues.upkeep.duties import discover
@@ -28,8 +28,8 @@ class Step:
     ledger: Ledger
     items: list[Item]
     parameters: Any
-    # How many items earlier steps have changed.
-    done: int
+    # As earlier steps left it. The frame saves it.
+    action: BulkAction
     skipped: dict[int, str] = field(default_factory=dict)
 
     def keep(self, ids: Collection[int], reason: str) -> None:
@@ -41,6 +41,10 @@ class Step:
     def keep_safe(self, change: guard.Change) -> None:
         self.keep(guard.safe_part([item.pk for item in self.items], change), WOULD_BREAK_FLOW)
 
+    def keep_open_reviews(self) -> None:
+        still_open = [item.pk for item in self.items if item.review_status != ReviewStatus.VERIFIED]
+        self.keep(still_open, "Their review is closed")
+
     def by_queue(self) -> list[tuple[Queue, list[Item]]]:
         grouped = defaultdict(list)
         for item in self.items:
@@ -49,8 +53,7 @@ class Step:
 
     def record(self, action: str, details: Mapping[int, dict[str, Any]] | None = None) -> None:
         """An entry in each remaining item's history. `details` are by item id."""
-        for queue, items in self.by_queue():
-            journal.record_items(self.actor, action, queue, items, details)
+        journal.record_loaded(self.actor, action, self.ledger, self.items, details)
 
 
 class BulkKind:

@@ -10,8 +10,8 @@ from queues.access.actor import Actor
 from queues.engine import locked
 from queues.errors import QueueControlError
 from queues.inputs.base import parse
-from queues.models import Item
-from queues.models.bulk_action import ENDED, BulkAction, BulkChunk, BulkStatus
+from queues.models import BulkAction, BulkChunk, BulkStatus, Item
+from queues.models.bulk_action import ENDED
 from queues.models.item import UNSTARTED
 from queues.operations import flow_safety
 from queues.operations.bulk.kind import BulkKind, Step, find_kind
@@ -71,7 +71,7 @@ def _take_step(actor: Actor, action: BulkAction) -> None:
         here = [pk for pk, queue_id in selection.values_list("id", "queue_id") if queue_id in ledger.queues]
         items = ledger.load(Item.objects.filter(id__among=here), *kind.payloads)
         items.sort(key=lambda item: item.pk, reverse=not kind.oldest_first)
-        step = Step(actor, ledger, items, parameters, action.done)
+        step = Step(actor, ledger, items, parameters, action)
         step.skipped |= dict.fromkeys(seen.keys() - set(here), MOVED_ON)
         _apply(kind, step, seen, rights)
         action.done += len(step.items)

@@ -13,10 +13,10 @@ from queues.access import scope
 from queues.access.actor import Actor
 from queues.errors import NotFound
 from queues.inputs.item_filter import ItemFilter
-from queues.models import Item, Role
-from queues.models.bulk_action import BulkAction, BulkChunk, BulkStatus
+from queues.models import BulkAction, BulkChunk, BulkStatus, Item, Role
 from queues.models.keys import parse_key
 from queues.operations.bulk.kind import BulkKind, find_kind
+from queues.portions import portions
 from queues.reports.item_matches import Matches
 
 # A step writes a journal entry for each item too, so it takes fewer than the engine's own steps.
@@ -107,8 +107,7 @@ def _include(action: BulkAction, rows: Sequence[Found], rights: Rights) -> None:
     action.queue_ids = sorted({*action.queue_ids, *(row.queue_id for row in taken)})
     action.total += len(taken)
     BulkChunk.objects.bulk_create(
-        BulkChunk(action=action, seen=[row[:3] for row in taken[start : start + CHUNK]])
-        for start in range(0, len(taken), CHUNK)
+        BulkChunk(action=action, seen=[row[:3] for row in some]) for some in portions(taken, CHUNK)
     )
 
 

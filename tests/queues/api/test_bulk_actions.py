@@ -130,3 +130,27 @@ def test_a_child_whose_parent_runs_is_skipped_and_the_rest_go(api, queue, driver
     parent = add(queue, children=[child])
     action = start(api, keys=[needed.key, child.key], parameters={"withDependents": True}, confirmed=True)
     assert (action["status"], action["skippedKeys"], canceled()) == ("done", [needed.key], {child, parent})
+
+
+def test_a_delete_takes_no_dependent_that_its_confirmation_did_not_show(api, queue):
+    shown_child, other_child = add(queue), add(queue)
+    shown = add(queue, children=[shown_child])
+    action = start(api, keys=[shown_child.key, other_child.key])
+    preview = f"/bulk-actions/{action['id']}/dependents"
+    assert api.get(preview).json()["keys"] == [shown.key]
+    add(queue, children=[other_child])
+    assert api.get(preview).json()["keys"] == [shown.key]
+
+    ended = confirm(api, action, parameters={"withDependents": True})
+    assert canceled() == {shown_child, shown}
+    assert (ended["done"], ended["dependentsDeleted"], ended["skippedKeys"]) == (1, 1, [other_child.key])
+
+
+def test_a_delete_from_the_inbox_skips_what_was_verified_meanwhile(api, client_as, queue, driver):
+    verified, still_open = add_many(queue, 2)
+    driver.fail_all()
+    reviewer = client_as("reviewer")
+    dialog = reviewer.post("/review/actions/delete/all").url
+    start(api, "verify", keys=[verified.key], confirmed=True)
+    reviewer.post(f"{dialog}/confirm", {"total": 2})
+    assert canceled() == {still_open}

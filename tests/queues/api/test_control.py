@@ -4,7 +4,7 @@ import pytest
 
 from queues.engine import clock
 from queues.models import Item, JournalEntry, Priority
-from queues.reports.counts import CARDS, card_filter
+from queues.reports.counts import CARDS
 from tests.driver import add, add_many, fresh
 from tests.factories import FolderFactory, QueueFactory
 
@@ -66,7 +66,6 @@ def test_each_count_equals_its_list_whether_or_not_the_queue_is_paused(api, queu
         assert api.get(f"{Q}/counts").json() == same | expected
         for card, count in (same | expected).items():
             assert Item.objects.filter(CARDS[card]).count() == count
-            assert queue.items.filter(card_filter(card, fresh(queue))).count() == count
 
 
 def test_a_pause_holds_nested_queues_and_is_journaled_once(api, queue, driver):

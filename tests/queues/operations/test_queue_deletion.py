@@ -164,3 +164,25 @@ def test_nested_queues_move_up_and_lose_its_hold(api, queue):
     api.delete("/queues/middle")
 
     assert (fresh(lowest).parent, fresh(lowest).holds) == (queue, [])
+
+
+def test_a_flow_goes_on_after_its_parents_old_queue_is_dropped(api, queue, default, driver, advance):
+    parent = add(queue, children=[add(QueueFactory())])
+    api.delete("/queues/invoices?items=move")
+    advance(minutes=2)
+    upkeep()
+
+    assert not Queue.objects.filter(pk=queue.pk).exists()
+    driver.complete(driver.claim())
+    assert fresh(parent).state == "ready"
+
+
+def test_the_journal_keeps_who_edited_a_deleted_item_but_not_its_content(api, queue):
+    item, other = add(queue, {"iban": "old"}), add(QueueFactory(), {"iban": "old"})
+    for each in (item, other):
+        api.patch(f"/items/{each.key}", {"content": {"iban": "new"}})
+    api.delete("/queues/invoices?items=delete")
+
+    gone, kept = JournalEntry.objects.filter(action="item.edited").order_by("id")
+    assert (gone.actor, gone.subject, gone.details) == (api.user.username, item.key, {})
+    assert kept.details["before"] == {"content": {"iban": "old"}}

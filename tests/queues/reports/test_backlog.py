@@ -3,9 +3,10 @@ from datetime import timedelta
 import pytest
 from django.db import connection
 
-from queues.engine import clock
+from queues.engine import clock, edits
 from queues.reports import backlog
 from tests.driver import add_many, fresh
+from tests.queues.upkeep.keeping import change
 
 
 def test_counting_overdue_items_stops_at_the_cap(queue):
@@ -28,3 +29,12 @@ def test_a_longer_backlog_takes_the_database_no_more_steps(queue, measure):
 
     short = steps_after_adding(200)
     assert steps_after_adding(2000) <= short + 2
+
+
+def test_the_oldest_wait_is_found_behind_many_items_that_were_retried(queue, driver, advance):
+    retried = add_many(queue, backlog.WAIT_SAMPLE + 1)
+    driver.fail_all()
+    add_many(queue, 1)
+    advance(hours=1)
+    change(retried, edits.retry)
+    assert backlog.oldest_wait_ms([fresh(queue)], clock.now())[queue.pk] >= 3_600_000

@@ -11,7 +11,7 @@ from queues.operations.control import pause_queue
 from queues.operations.policies import set_rate_limit
 from queues.reports.control import explain_queue
 from queues.reports.holds import breaker_failure
-from queues.reports.why import why_item, why_queue, why_queues
+from queues.reports.why import why_item, why_queue
 from tests.driver import add, add_group, add_many, fresh
 from tests.factories import FolderFactory, QueueFactory
 
@@ -168,11 +168,3 @@ def test_a_parent_names_the_failure_below_it_unless_that_is_hidden(queue, secret
     blind = add(queue, children=[hidden])
     assert str(why_item(viewer, blind)) == "Waiting on work in a folder that you can't see."
     assert "salaries" in str(why_item(admin, blind))
-
-
-def test_many_queues_cost_no_more_queries_than_one(driver, django_assert_max_num_queries):
-    for queue in QueueFactory.create_batch(8):
-        add(queue)
-    queues = list(Queue.objects.all())
-    with django_assert_max_num_queries(4):
-        assert len(why_queues(queues)) == len(queues)

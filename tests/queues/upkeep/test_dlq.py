@@ -83,3 +83,17 @@ def test_the_largest_and_smallest_values_work(queue, driver, value, state):
     run(apply_dlq_policy)
     assert fresh(item).state == state
     assert {sweep.error for sweep in queue.sweeps.all()} == {""}
+
+
+@pytest.mark.parametrize("window", [2, 1000])
+def test_max_entries_takes_the_first_to_fail_not_the_first_added(queue, driver, advance, monkeypatch, window):
+    monkeypatch.setattr(sweeps, "WINDOW", window)
+    items = add_many(queue, 6)
+    add(QueueFactory(), children=items[3:])
+    claims = driver.claim()
+    for some in (claims[3:], claims[2:3], claims[1:2], claims[:1]):
+        driver.fail(some)
+        advance(seconds=1)
+    configure(queue, dlq_max_entries=4)
+    run(apply_dlq_policy)
+    assert archived_keys() == sorted(item.key for item in items[1:3])

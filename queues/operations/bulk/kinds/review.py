@@ -8,7 +8,7 @@ from queues.access.actor import Actor
 from queues.engine import edits, guard, transitions
 from queues.inputs.base import Input
 from queues.inputs.review import Assignment, BulkCorrection, BulkReview
-from queues.models import Queue, ReviewStatus, Role, State
+from queues.models import Queue, Role, State
 from queues.operations import verdicts
 from queues.operations.bulk.kind import BulkKind, Step
 
@@ -45,7 +45,7 @@ class Verify(ReviewKind):
     position = 20
 
     def apply(self, step: Step) -> None:
-        _keep_open(step)
+        step.keep_open_reviews()
         step.keep_safe(guard.Change.GIVE_UP)
         verdicts.verify(step.actor, step.ledger, step.items)
 
@@ -56,7 +56,7 @@ class Abandon(ReviewKind):
     position = 21
 
     def apply(self, step: Step) -> None:
-        _keep_open(step)
+        step.keep_open_reviews()
         step.keep_safe(guard.Change.GIVE_UP)
         verdicts.abandon(step.actor, step.ledger, step.items)
 
@@ -76,7 +76,7 @@ class Assign(ReviewKind):
 
     def apply(self, step: Step) -> None:
         _keep_asked(step)
-        names, turn = set(self.usernames(step.actor, step.parameters)), step.done
+        names, turn = set(self.usernames(step.actor, step.parameters)), step.action.done
         assigned: list[int] = []
         for queue, items in step.by_queue():
             if users := [user for user in reviewers.of_queues([queue.pk]) if user.username in names]:
@@ -108,14 +108,9 @@ class Unassign(ReviewKind):
         verdicts.assign(step.actor, step.ledger, step.items, [])
 
 
-def _keep_open(step: Step) -> None:
-    still_open = [item.pk for item in step.items if item.review_status != ReviewStatus.VERIFIED]
-    step.keep(still_open, "Their review is closed")
-
-
 def _keep_asked(step: Step) -> None:
     if step.parameters.only_open:
-        _keep_open(step)
+        step.keep_open_reviews()
 
 
 def _keep_retryable(step: Step) -> None:
