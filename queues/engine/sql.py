@@ -23,8 +23,11 @@ COPY_FROM = 50
 # Up to this many rows, plain updates are quicker than one over arrays.
 ONE_BY_ONE = 3
 CLOCK = "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint"
-# A frozen process must not keep its locks.
-LOCK_SETTINGS = "set_config('idle_in_transaction_session_timeout', '15s', true)"
+# A frozen process must not keep its locks, so the statement that takes them also limits them.
+LOCKING = (
+    "AND (SELECT set_config('idle_in_transaction_session_timeout', '15s', true)) IS NOT NULL "
+    "ORDER BY id FOR NO KEY UPDATE"
+)
 # A queue's table grows a thousandfold between two ANALYZEs, so a turn's plans must not follow statistics.
 PLANS_OFF = (
     "jit",
@@ -89,15 +92,13 @@ def read_clock() -> int:
 
 def begin_work(*, turn: bool) -> int:
     """Set up the transaction that has just taken its locks, and read the clock."""
-    if not on_postgres():
-        return read_clock()
-    return run(f"SELECT {clock()}, {LOCK_SETTINGS}" + (f", {TURN_SETTINGS}" if turn else ""))[0][0]
+    return run(f"SELECT {clock()}, {TURN_SETTINGS}")[0][0] if turn and on_postgres() else read_clock()
 
 
 def lock(model: type[M], ids: Sequence[int]) -> list[M]:
     # On SQLite the transaction already holds the one write lock.
-    locking = " FOR NO KEY UPDATE" if on_postgres() else ""
-    return fetch(model, f"WHERE {among('id')} ORDER BY id{locking}", [listed(ids)])
+    locking = LOCKING if on_postgres() else "ORDER BY id"
+    return fetch(model, f"WHERE {among('id')} {locking}", [listed(ids)])
 
 
 def fetch(model: type[M], clauses: str, params: Sequence[Any]) -> list[M]:
@@ -163,7 +164,8 @@ def complete(ended_at: int, results: Sequence[tuple[int, int, bytes | None]]) ->
     # IS TRUE keeps the planner on the primary key and off the indexes by state.
     return run(
         f"""UPDATE {ITEM} SET state = 'completed', ended_at = %s, stored_result = {result} {chosen}
-        AND (state = 'active') IS TRUE RETURNING id, watched, queue_id, group_id, run_at, started_at, due_at""",
+        AND (state = 'active') IS TRUE
+        RETURNING id, watched, queue_id, group_id, run_at, started_at, due_at""",
         [ended_at, *params],
     )
 

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from django.db import transaction
 
-from queues.engine import clock
+from queues.engine import clock, sql
 from queues.engine.ledger import STEP
 from queues.engine.locks import locked
 from queues.engine.settle import Report, settle
@@ -22,7 +22,9 @@ UNSEEN = Outcome(ending=Ending.GIVEN_BACK, message="The worker lost its connecti
 def beat() -> Pulse:
     """Show that upkeep runs, and keep the silences that could have been an outage."""
     with transaction.atomic():
-        pulse, _ = Pulse.objects.select_for_update().get_or_create(pk=1, defaults={"beat_at": EPOCH})
+        while not (rows := sql.lock(Pulse, [1])):
+            Pulse.objects.get_or_create(pk=1, defaults={"beat_at": EPOCH})
+        [pulse] = rows
         now = clock.now()
         gap = to_micros(now) - to_micros(pulse.beat_at)
         pulse.gaps = [[end, length] for end, length in pulse.gaps if length > gap] + [[to_micros(now), gap]]
