@@ -10,6 +10,7 @@ import pickle
 import select
 import signal
 import socket
+import threading
 import time
 from collections.abc import Sequence
 from multiprocessing import RawValue
@@ -22,6 +23,7 @@ from queues.engine import clock
 from queues.engine.settle import Report
 from queues.engine.turn import take_turn
 from queues.models import Worker
+from queues.workers import orphans
 
 logger = logging.getLogger(__name__)
 
@@ -45,14 +47,16 @@ class Heartbeat:
         self.vitals: Vitals = RawValue(Vitals)
         worker = psutil.Process()
         listening, self._telling = os.pipe()
-        if os.fork():
+        if companion := os.fork():
             os.close(listening)
+            threading.Thread(target=_end_with, args=[companion], name="companion", daemon=True).start()
             return
         try:
             os.close(self._telling)
+            os.setsid()  # It cleans up after a kill of the worker's whole group, too.
             _Companion(worker, self.vitals, slots).accompany(listening)
         except Exception:
-            logger.exception("A worker process lost its heartbeat, and is replaced.")
+            logger.exception("A heartbeat failed, so its worker process is replaced.")
             worker.kill()
         finally:
             os._exit(0)
@@ -62,6 +66,12 @@ class Heartbeat:
         with os.fdopen(self._telling, "wb", closefd=False) as pipe:
             pickle.dump(list(reports), pipe)
         os._exit(0)
+
+
+def _end_with(companion: int) -> None:
+    os.waitpid(companion, 0)
+    logger.error("A worker process lost its heartbeat, and is replaced.")
+    os._exit(1)
 
 
 class _Companion:
@@ -82,6 +92,7 @@ class _Companion:
             elif os.getppid() != self.worker.pid:
                 break
         try:
+            orphans.end_commands_of(self.vitals.worker_id)
             Worker.objects.filter(pk=self.vitals.worker_id).update(stopped=True, draining=False)
             if last_words:
                 take_turn(self.vitals.worker_id, pickle.loads(last_words), free=0, idle=True)

@@ -38,3 +38,4 @@ def hog_the_interpreter(run):
 
 
 command("never-exit", [sys.executable, "-c", WRITE_PID_AND_SLEEP], timeout=3)
+command("outlast-the-worker", [sys.executable, "-c", WRITE_PID_AND_SLEEP])
