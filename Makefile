@@ -3,7 +3,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 PYTEST := $(BIN)/python -m pytest -q --numprocesses=auto --maxprocesses=4 --dist=worksteal
 
-.PHONY: run test lint bench lock
+.PHONY: run test lint bench chaos lock
 
 run: $(VENV)/.has-run
 	@exec $(BIN)/python manage.py serve $(ARGS)
@@ -20,6 +20,9 @@ lint: $(VENV)/.has-test
 
 bench: $(VENV)/.has-bench
 	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+chaos: $(VENV)/.has-test
+	$(BIN)/python -m tests.chaos $(ARGS)
 
 lock:
 	uv pip compile pyproject.toml --quiet --universal --all-extras --python-version 3.11 \

@@ -167,7 +167,7 @@ FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSET_DIR / "static"]
 WHITENOISE_USE_FINDERS = True
-MEDIA_ROOT = QC_DATA_DIR / "files"
+MEDIA_ROOT = Path(env.str("QC_STORAGE_DIR", "") or QC_DATA_DIR / "files").resolve()
 FILE_UPLOAD_PERMISSIONS = 0o600
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
