@@ -8,6 +8,7 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
+from itertools import groupby
 from random import Random
 
 import psutil
@@ -42,8 +43,17 @@ class Faults:
             last.result()
 
     def restart_in_turn(self):
-        for node in self.cluster.nodes:
+        """One process of each kind at a time."""
+        kinds = [list(nodes) for _, nodes in groupby(self.cluster.nodes, lambda node: node.kind)]
+        with ThreadPoolExecutor(len(kinds)) as pool:
+            list(pool.map(self._restart_cleanly, kinds))
+
+    def _restart_cleanly(self, nodes):
+        for node in nodes:
+            wait_until(node.has_forked, node.name)
+            began = time.time()
             assert node.process.stop() == 0, node.process.log
+            self.history.append(f"{began:.2f} to {time.time():.2f}: stop ({node.name})")
             node.start()
             wait_until(node.has_forked, node.name)
             self.done[f"restart {node.kind} cleanly"] += 1

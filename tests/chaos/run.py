@@ -84,6 +84,7 @@ class _Run:
     def _strike(self):
         try:
             if self.plan.rolling:
+                wait_until(lambda: len(self.witness.runs) > BATCH_ROWS / 2, "the load")
                 self.faults.restart_in_turn()
             else:
                 self.faults.inject(
