@@ -21,3 +21,7 @@ class ReplacingPool(asynpool.AsynPool):
 
 class TaskPool(prefork.TaskPool):
     Pool = ReplacingPool
+
+    def did_start_ok(self) -> bool:
+        # Celery would end the worker if a process has died by the time that the broker first answers.
+        return True

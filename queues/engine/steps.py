@@ -12,6 +12,9 @@ def bring_up_to_date(group: ItemGroup, seconds: float | None = None) -> bool:
     started = time.monotonic()
     while group.behind:
         with locked(*groups.queue_ids(group)) as ledger:
+            ledger.lock_groups([group.pk])
+            if group.pk not in ledger.groups:  # Someone else has finished dropping it.
+                return True
             group = ledger.group(group)
             if not set(groups.queue_ids(group)) <= set(ledger.queues):
                 continue

@@ -5,8 +5,8 @@ import signal
 import threading
 import time
 from collections import Counter
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, suppress
 from functools import partial
 from itertools import groupby
 from random import Random
@@ -30,7 +30,9 @@ class Faults:
     def inject(self, random, count, every):
         """Deals from a shuffled deck, so that even a short run meets most kinds."""
         deck, running = [], {}
-        with ThreadPoolExecutor(16) as pool:
+        with ExitStack() as cleanup:
+            pool = ThreadPoolExecutor(32)
+            cleanup.callback(pool.shutdown, cancel_futures=True)
             for _ in range(count):
                 if not deck:
                     deck = random.sample(self._deck(), len(self._deck()))
@@ -39,8 +41,10 @@ class Faults:
                 own = Random(random.random())
                 running[target] = pool.submit(self._after, running.get(target), name, target, fault, own)
                 time.sleep(every)
-        for last in running.values():
-            last.result()
+                for over in filter(Future.done, running.values()):
+                    over.result()
+            for last in running.values():
+                last.result()
 
     def restart_in_turn(self):
         """One process of each kind at a time."""

@@ -6,8 +6,9 @@ import psutil
 import pytest
 from django.db import transaction
 
-from queues.engine import sql, stalls
-from queues.models import Queue
+from queues.engine import sql, stalls, steps
+from queues.models import ItemGroup, Queue
+from tests.driver import add_group
 from tests.faults.live import LiveQueue
 from tests.harness import wait_until
 from tests.harness.process import is_alive
@@ -39,6 +40,26 @@ def test_a_worker_process_and_its_companion_leave_nothing_behind_when_either_is_
     command = psutil.Process(int(wait_until(lambda: pid_file.exists() and pid_file.read_text())))
     worker.popen.kill()
     wait_until(lambda: not is_alive(command), "the command to be ended")
+
+
+def test_a_worker_that_loses_a_process_while_it_waits_for_the_broker_replaces_it(make_stack):
+    stack = make_stack("services")
+    stack.redis.stop()
+    stack.start_parts(workers=1)
+    [worker] = stack.workers
+    worker.wait_for_log("Cannot connect to redis")
+    pool_process(worker).kill()
+    stack.redis.start()
+
+    queue = LiveQueue(stack)
+    queue.wait_for(queue.add("echo"), "completed")
+
+
+def test_catching_up_a_group_that_another_process_has_dropped_is_no_error(queue):
+    group = add_group(queue, 0)
+    ItemGroup.objects.filter(pk=group.pk).delete()
+    group.behind = True
+    assert steps.bring_up_to_date(group)
 
 
 @pytest.mark.parametrize(
