@@ -5,6 +5,12 @@ MIB = 1024 * KIB
 
 FILE_BYTES = 1024 * MIB
 FILE_ROWS = 5_000_000
+FILE_COLUMNS = 16_384
+ROW_CHARS = 8 * MIB
+# A workbook may unpack to this many times its size. Its distinct texts are held in memory.
+WORKBOOK_EXPANSION = 100
+WORKBOOK_TEXT_BYTES = 160 * MIB
+WORKBOOK_PART_BYTES = 16 * MIB
 INLINE_BYTES = 10_000_000
 BULK_ITEMS = 15_000
 CONTENT_BYTES = MIB

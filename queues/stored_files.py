@@ -33,6 +33,32 @@ class _Reader(io.RawIOBase):
         return size
 
 
+class _Unsealed(io.RawIOBase):
+    def __init__(self, sealed: IO[bytes], size: int) -> None:
+        self._sealed, self._size, self._position = sealed, size, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._position = max(0, offset + (0, self._position, self._size)[whence])
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        stop = min(self._position + len(buffer), self._size)
+        plain = next(_pieces(self._sealed, True, self._position, stop), b"")
+        buffer[: len(plain)] = plain
+        self._position += len(plain)
+        return len(plain)
+
+    def close(self) -> None:
+        self._sealed.close()
+        super().close()
+
+
 def as_file(chunks: Iterable[bytes]) -> IO[bytes]:
     return io.BufferedReader(_Reader(chunks))
 
@@ -50,12 +76,13 @@ def save(name: str, chunks: Iterable[bytes], *, sealed: bool) -> str:
 
 def read(name: str, *, sealed: bool, start: int = 0, stop: int = sys.maxsize) -> Iterator[bytes]:
     """The plain bytes from `start` up to `stop`, in pieces."""
-    stride = SEALED_PIECE if sealed else PIECE
     with default_storage.open(name) as file:
-        file.seek(start // PIECE * stride)
-        pieces = iter(partial(file.read, stride), b"")
-        for offset, piece in zip(range(start - start % PIECE, stop, PIECE), pieces, strict=False):
-            yield (codec.unseal(piece) if sealed else piece)[max(start - offset, 0) : stop - offset]
+        yield from _pieces(file, sealed, start, stop)
+
+
+def open_sealed(name: str, size: int) -> IO[bytes]:
+    """A sealed file of this many plain bytes, as a plain seekable one."""
+    return io.BufferedReader(_Unsealed(default_storage.open(name), size), PIECE)
 
 
 def rename(name: str, new_name: str) -> None:
@@ -92,3 +119,11 @@ def sync(*paths: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def _pieces(file: IO[bytes], sealed: bool, start: int, stop: int) -> Iterator[bytes]:
+    stride = SEALED_PIECE if sealed else PIECE
+    file.seek(start // PIECE * stride)
+    pieces = iter(partial(file.read, stride), b"")
+    for offset, piece in zip(range(start - start % PIECE, stop, PIECE), pieces, strict=False):
+        yield (codec.unseal(piece) if sealed else piece)[max(start - offset, 0) : stop - offset]

@@ -9,11 +9,12 @@ from queues.engine import references, staging
 from queues.engine.insert import NewItem
 from queues.engine.ledger import STEP
 from queues.errors import Invalid
-from queues.models import Priority, Queue
+from queues.inputs.items import PRIORITIES
+from queues.models import Queue
+from queues.portions import portions
 
 Entry = ItemValues | Problem
 
-PRIORITIES = {priority.label: priority.value for priority in Priority}
 PROBLEMS_LISTED = 100
 PROBLEMS_IN_MESSAGE = 3
 
@@ -41,15 +42,7 @@ def read(
 
 
 def in_pieces(entries: Iterable[Entry]) -> Iterator[list[Entry]]:
-    piece, size = [], 0
-    for entry in entries:
-        piece.append(entry)
-        size += sum(map(len, entry.cells)) if isinstance(entry, Problem) else len(entry.content_json)
-        if len(piece) == STEP or size >= staging.CHUNK_BYTES:
-            yield piece
-            piece, size = [], 0
-    if piece:
-        yield piece
+    return portions(entries, STEP, weigh=_size, weight=staging.CHUNK_BYTES)
 
 
 def new_item(values: ItemValues, trigger_id: int | None = None) -> NewItem:
@@ -83,3 +76,7 @@ def refusal(problems: Sequence[Problem], outcome: str) -> Invalid:
         message += " More rows have problems."
     listed = [{"line": problem.line, "cause": problem.cause} for problem in problems[:PROBLEMS_LISTED]]
     return Invalid(message, line=problems[0].line, problems=listed)
+
+
+def _size(entry: Entry) -> int:
+    return sum(map(len, entry.cells)) if isinstance(entry, Problem) else len(entry.content_json)

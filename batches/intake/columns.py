@@ -14,11 +14,15 @@ USUAL_HEADERS = {
     "dueDate": ["duedate", "due", "dueat", "dueon", "dueby", "deadline"],
     "deferDate": ["deferdate", "defer", "deferuntil", "postpone", "postponeuntil", "notbefore"],
 }
+NUMBERING = re.compile(r"(?:(?i:[ _-](?:id|number|no\.?))|[a-z](?:Id|ID|Number|No))$")
 
 
-def suggest_columns(headers: Sequence[str]) -> dict[str, str]:
+def suggest_columns(headers: Sequence[str], *, unique: bool = False) -> dict[str, str]:
+    """A first column such as “Invoice id” may repeat its values, so it is no `unique` reference."""
     plain = {re.sub(r"[\W_]", "", header.casefold()): header for header in reversed(headers)}
     matches = {field: [plain[n] for n in names if n in plain] for field, names in USUAL_HEADERS.items()}
+    if headers and not unique and NUMBERING.search(headers[0]):
+        matches["reference"].append(headers[0])
     return {field: found[0] for field, found in matches.items() if found}
 
 

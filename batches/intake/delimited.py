@@ -13,7 +13,8 @@ import chardet
 
 from batches.intake.header import TITLE_ROWS, find_header, sample_of, width
 from batches.intake.options import DELIMITERS, ENCODINGS, ReadOptions, delimiter_named, encoding_named
-from batches.intake.rows import ROW_CHARS, Record, bad_option, fault
+from batches.intake.rows import Record, bad_option, fault
+from queues import limits
 from queues.errors import Invalid, TooLarge
 from queues.limits import KIB, MIB
 
@@ -23,7 +24,7 @@ SPACED_QUOTES = re.compile(r'"[^"]*"(?:[,;|] +"[^"]*")++\s*')
 CODE_FENCE = "```"
 LINE_END = re.compile(r"\r\n?|\n")
 
-csv.field_size_limit(ROW_CHARS)
+csv.field_size_limit(limits.ROW_CHARS)
 
 
 class _BorrowedText(io.TextIOWrapper):
@@ -61,7 +62,7 @@ class DelimitedText:
         text = _BorrowedText(self._file, self.encoding, newline="")
         count = 0
         try:
-            for count, line in enumerate(iter(partial(text.readline, ROW_CHARS + 2), ""), 1):
+            for count, line in enumerate(iter(partial(text.readline, limits.ROW_CHARS + 2), ""), 1):
                 if count & 255 == 1:
                     self.position = self._file.tell()
                 yield line if count > 1 else line.removeprefix("\ufeff")
@@ -80,8 +81,10 @@ class DelimitedText:
             nonlocal row_chars
             for line in islice(lines, self._first_line - 1, None):
                 row_chars += len(line)
-                if row_chars > ROW_CHARS:
-                    cause = f"The row is longer than {ROW_CHARS // MIB} MiB. Look for an unclosed quote."
+                if row_chars > limits.ROW_CHARS:
+                    cause = (
+                        f"The row is longer than {limits.ROW_CHARS // MIB} MiB. Look for an unclosed quote."
+                    )
                     raise fault(start, cause, TooLarge)
                 yield line
 

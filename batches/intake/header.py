@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from statistics import multimode
 
-from batches.intake.rows import COLUMNS, Record, fault, quoted
+from batches.intake.rows import Record, fault, quoted
+from queues import limits
 from queues.errors import TooLarge
 from queues.limits import MIB
 
@@ -68,8 +69,8 @@ def refuse_doubtful_title(sample: list[Record], index: int) -> None:
 def name_columns(header: Record, body: list[Record]) -> dict[str, int]:
     """Each column's name and position. A column without a name is left out."""
     line, cells = header
-    if width(cells) > COLUMNS:
-        raise fault(line, f"The header has more than {COLUMNS:,} columns.", TooLarge)
+    if width(cells) > limits.FILE_COLUMNS:
+        raise fault(line, f"The header has more than {limits.FILE_COLUMNS:,} columns.", TooLarge)
     names = [cell.strip() for cell in cells[: width(cells)]]
     # Data frames are saved with their row labels in a nameless first column.
     if not names[0] and any(row[0].strip() for _, row in body):

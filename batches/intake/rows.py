@@ -1,10 +1,6 @@
 from typing import NamedTuple
 
 from queues.errors import Invalid, TooLarge
-from queues.limits import MIB
-
-COLUMNS = 16_384
-ROW_CHARS = 8 * MIB
 
 Record = tuple[int, list[str]]
 """The line on which a row starts, and its cells as the file has them."""

@@ -38,6 +38,7 @@ class Migration(migrations.Migration):
                 ),
                 ("lease_until", queues.models.fields.InstantField()),
                 ("readings", models.PositiveIntegerField(default=0)),
+                ("broken_readings", models.PositiveIntegerField(default=0)),
                 ("entries_read", models.BigIntegerField(default=0)),
                 ("read_fraction", models.FloatField(default=0)),
                 ("rows", models.BigIntegerField(default=0)),

@@ -59,6 +59,8 @@ class Batch(models.Model):
     lease_until = InstantField()
     # How often the reading was begun. Only the latest reader may write.
     readings = models.PositiveIntegerField(default=0)
+    # Those that count against the file, the one under way included. A missing key is not its fault.
+    broken_readings = models.PositiveIntegerField(default=0)
     entries_read = models.BigIntegerField(default=0)
     read_fraction = models.FloatField(default=0)
     rows = models.BigIntegerField(default=0)

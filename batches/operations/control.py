@@ -10,11 +10,9 @@ from batches.access import find_batch
 from batches.models import Batch
 from queues.access.actor import Actor
 from queues.engine import Ledger, groups, guard, locked, steps
-from queues.errors import NotFound
-from queues.models import ItemGroup, Role
-from queues.models.delivery import Delivery
+from queues.models import Delivery, ItemGroup, Role
 from queues.operations import flow_safety, journal
-from queues.outbound import outbox
+from queues.operations.webhooks import redeliver_webhook
 
 CATCHING_UP_SECONDS = 1
 
@@ -55,15 +53,8 @@ def archive_batch(actor: Actor, batch_id: str | UUID, *, archived: bool = True) 
     return Batch.objects.get(pk=batch.pk)
 
 
-@transaction.atomic
 def redeliver(actor: Actor, batch_id: str | UUID, webhook_id: str) -> Delivery:
-    batch = find_batch(actor, batch_id, Role.OPERATOR)
-    for delivery in batch.group.deliveries.all():
-        if delivery.webhook_id == webhook_id:
-            outbox.redeliver(delivery)
-            journal.record(actor, "batch.redelivered", batch, id=batch.uuid, webhook=webhook_id)
-            return Delivery.objects.get(pk=delivery.pk)
-    raise NotFound("The batch has no such delivery.")
+    return redeliver_webhook(actor, webhook_id, find_batch(actor, batch_id, Role.OPERATOR).group)
 
 
 def dependents_of(actor: Actor, batch: Batch) -> flow_safety.Dependents | None:

@@ -22,11 +22,11 @@ from queues.engine import edits, groups, locked, references
 from queues.errors import Duplicate, Invalid, TooLarge, WrongState
 from queues.inputs.bulk_actions import BulkActionInput
 from queues.inputs.item_filter import ItemFilter
-from queues.models import Item, Role, State
-from queues.models.bulk_action import BulkAction
+from queues.models import BulkAction, Item, Role, State
 from queues.models.keys import parse_key
 from queues.operations import flow_safety, journal, verdicts
 from queues.operations.bulk.actions import start_bulk_action
+from queues.portions import portions
 from queues.reports import spreadsheet
 from queues.reports.shape import Shape
 
@@ -79,8 +79,8 @@ def correct_rows(
         )
     sheet = _Corrections(batch, open_table(source.file, data.read_options))
     outcome = Corrected(skipped=len(sheet.rows))
-    for start in range(0, len(sheet.fixes), ITEMS_A_STEP):
-        _apply(actor, batch, sheet.fixes[start : start + ITEMS_A_STEP], outcome)
+    for fixes in portions(sheet.fixes, ITEMS_A_STEP):
+        _apply(actor, batch, fixes, outcome)
     outcome.skipped -= outcome.retried
     return outcome
 
@@ -115,7 +115,7 @@ def _apply(actor: Actor, batch: Batch, fixes: list[_Fix], outcome: Corrected) ->
             ready.append(item)
         ledger.save(changed)
         details = {item.pk: by_id[item.pk].journaled for item in changed}
-        journal.record_items(actor, "item.corrected", batch.queue, changed, details)
+        journal.record_loaded(actor, "item.corrected", ledger, changed, details)
         if ready:
             verdicts.retry(actor, ledger, ready)
     outcome.retried += len(ready)
@@ -153,9 +153,7 @@ class _Corrections:
                 self._blame(row, f"{quoted(row.cells[key_at])} is not an item's key. Rows can't be added.")
 
     def _compare(self) -> Iterator[_Fix]:
-        keys = list(self.rows)
-        for start in range(0, len(keys), ITEMS_A_STEP):
-            some = keys[start : start + ITEMS_A_STEP]
+        for some in portions(self.rows, ITEMS_A_STEP):
             items = Item.objects.filter(id__among=[key.item_id for key in some]).defer("stored_result")
             by_id = {item.pk: item for item in items}
             for key in some:

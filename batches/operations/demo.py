@@ -18,7 +18,7 @@ from queues.inputs.control import PauseInput, RateLimitInput
 from queues.inputs.items import ItemInput
 from queues.inputs.people import NewFolder
 from queues.inputs.queues import QueueInput
-from queues.models.alert import AlertKind
+from queues.models import AlertKind
 from queues.operations.alerts import set_alert_rule
 from queues.operations.control import pause_queue
 from queues.operations.folders import create_folder
@@ -124,7 +124,10 @@ def _add_batch(queue: str, name: str, numbers: range, trial_rows: int | None = N
     writer = csv.DictWriter(file, list(_invoice(SOUND)))
     writer.writeheader()
     writer.writerows(map(_invoice, numbers))
-    given = BatchInput(
-        name=name, csv_data=file.getvalue().encode(), columns={"reference": "Invoice"}, trial_rows=trial_rows
-    )
-    create_batch(ACTOR, queue, given)
+    given = {
+        "name": name,
+        "csv_data": file.getvalue(),
+        "columns": {"reference": "Invoice"},
+        "trial_rows": trial_rows,
+    }
+    create_batch(ACTOR, queue, BatchInput.model_validate(given))

@@ -4,7 +4,7 @@ from uuid import UUID
 from batches.reports.batches import get_batch
 from queues.access.actor import Actor
 from queues.inputs.paging import Paging
-from queues.models.delivery import Delivery
+from queues.models import Delivery
 from queues.reports.paging import Page, page_of
 from queues.reports.shape import Shape
 

@@ -38,7 +38,7 @@ class ProblemShape(Shape):
     cause: str
 
 
-class RequestShape(Shape):
+class FirstRequestShape(Shape):
     """What the first row would send, with secret headers masked; or why it would fail instead."""
 
     method: str = ""
@@ -63,7 +63,7 @@ class Preview(Shape):
     estimated: bool
     problem_count: int
     problems: list[ProblemShape]
-    request: RequestShape | None
+    request: FirstRequestShape | None
     missing_columns: list[str]
     same_file_as: UUID | None
 
@@ -104,7 +104,7 @@ def preview_table(actor: Actor, queue: Queue, table: Table, settings: BatchSetti
         sheets=table.sheets,
         headers=table.headers,
         columns=entries.mapped_columns(settings, table.headers, queue),
-        suggested_columns=suggest_columns(table.headers),
+        suggested_columns=suggest_columns(table.headers, unique=queue.enforce_unique_reference),
         first_rows=[RowShape(line=row.line, cells=row.cells) for row in first_rows],
         row_count=rows if checked == 1 else int(round(rows / checked, -3)),
         estimated=checked < 1,
@@ -145,14 +145,14 @@ def _checked(table: Table, settings: BatchSettings, queue: Queue) -> Iterator[li
         yield piece
 
 
-def _request(trigger: Trigger, first: ItemValues) -> RequestShape:
+def _request(trigger: Trigger, first: ItemValues) -> FirstRequestShape:
     run = Run(content=first.content, idempotency_key="(the item's key)", batch_id="(the batch's id)")
     try:
         request = build_request(trigger.url, trigger.method, trigger.headers, trigger.body, run)
     except BusinessError as error:
-        return RequestShape(error=f"Line {first.line} would fail: {error}")
+        return FirstRequestShape(error=f"Line {first.line} would fail: {error}")
     body = request.body and request.body.decode()
-    return RequestShape(
+    return FirstRequestShape(
         method=request.method, url=request.url, headers=request.masked_headers, body=body or None
     )
 

@@ -1,12 +1,9 @@
 """A batch's rows as files: with their outcomes, the failed ones for correction, and those left out."""
 
-import heapq
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
-from operator import attrgetter
 from pathlib import PurePosixPath
-from typing import Any, Literal
+from typing import Any
 from uuid import UUID
 
 from django.db.models import Max, Min
@@ -19,11 +16,12 @@ from batches.reports.batches import get_batch
 from queues.access.actor import Actor
 from queues.errors import WrongState
 from queues.models import Item, ItemGroup, State
+from queues.portions import portions
 from queues.reports import spreadsheet
 from queues.reports.archives import archived_items
 from queues.reports.spreadsheet import Cell
 
-Format = Literal["csv", "xlsx"]
+Format = spreadsheet.Format
 
 OUTCOME_COLUMNS = ("state", "attempts", "error", "result")
 KEY_COLUMN, ERROR_COLUMN = "Item key", "Item error"
@@ -41,9 +39,7 @@ class Download:
 def results(actor: Actor, batch_id: str | UUID, form: Format) -> Download:
     batch = _imported(actor, batch_id)
     headers = batch.headers
-    # An item that retention archives during the download is met twice.
-    merged = heapq.merge(_items(batch.group, State.values), archived_items(batch.group), key=attrgetter("pk"))
-    items = (next(same) for _, same in groupby(merged, attrgetter("pk")))
+    items = archived_items(batch.group, _items(batch.group, State.values))
     rows = (
         [*cells, *outcome]
         for item in items
@@ -106,8 +102,8 @@ def _items(group: ItemGroup, states: Sequence[str]) -> Iterator[Item]:
     first, last = items.aggregate(first=Min("id", default=1), last=Max("id", default=0)).values()
     for start in range(first, last + 1, IDS_AT_ONCE):
         ids = sorted(items.filter(id__gte=start, id__lt=start + IDS_AT_ONCE).values_list("id", flat=True))
-        for at in range(0, len(ids), ITEMS_IN_MEMORY):
-            yield from Item.objects.filter(id__among=ids[at : at + ITEMS_IN_MEMORY]).order_by("id")
+        for some in portions(ids, ITEMS_IN_MEMORY):
+            yield from Item.objects.filter(id__among=some).order_by("id")
 
 
 def _outcome(item: Item) -> list[Cell]:
@@ -133,6 +129,6 @@ def _download(
 ) -> Download:
     path = PurePosixPath(name.replace("/", "-"))
     name = f"{path.stem if path.suffix.lower() in ('.csv', '.tsv', '.xlsx') else path.name}-{part}.{form}"
-    if form == "xlsx":
-        return Download(name, spreadsheet.XLSX_TYPE, spreadsheet.xlsx_chunks(header, rows))
-    return Download(name, spreadsheet.CSV_TYPE, spreadsheet.csv_chunks(header, rows, for_editing=for_editing))
+    return Download(
+        name, spreadsheet.CONTENT_TYPES[form], spreadsheet.chunks(form, header, rows, for_editing=for_editing)
+    )

@@ -1,6 +1,5 @@
 """A finished batch's webhook and on-done run, once; and a webhook for later changes, once they pause."""
 
-import logging
 from datetime import timedelta
 
 from pydantic_core import to_json
@@ -10,11 +9,8 @@ from batches.reports.batches import BatchShape
 from queues.engine import Ledger, clock, locked
 from queues.engine.add import CommitType, add_items
 from queues.engine.insert import NewItem
-from queues.errors import KeyMissing
 from queues.outbound import outbox
-from queues.upkeep.duties import quick
-
-logger = logging.getLogger(__name__)
+from queues.upkeep.duties import on_its_own, quick
 
 QUIET_FOR = timedelta(seconds=5)
 LONGEST_SILENCE = timedelta(minutes=1)
@@ -26,10 +22,8 @@ def report_batches() -> None:
     with_news = Batch.objects.filter(group__has_news=True).exclude(reader=Reader.REQUEST)
     due = Batch.objects.filter(update_due_at__lte=clock.now())
     for seen in [*with_news[:BATCHES_A_TICK], *due[:BATCHES_A_TICK]]:
-        try:
+        with on_its_own(f"Reporting the batch {seen.uuid}"):
             _report(seen)
-        except KeyMissing as error:
-            logger.warning("The batch %s can't be reported: %s", seen.uuid, error.message)
 
 
 def _report(seen: Batch) -> None:

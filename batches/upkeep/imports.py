@@ -1,5 +1,6 @@
 """Reads large files, one at a time, so that imports leave the other chores their processes."""
 
+import logging
 from contextlib import suppress
 from tempfile import TemporaryFile
 
@@ -8,14 +9,16 @@ from batches.intake import open_table
 from batches.models import Batch, Reader, Upload
 from queues import codec, limits
 from queues.engine import clock
-from queues.errors import Invalid, QueueControlError
+from queues.errors import Invalid, KeyMissing, QueueControlError
 from queues.upkeep.duties import chore
+
+logger = logging.getLogger(__name__)
 
 MOST_READINGS = 5
 
 
 def next_to_read() -> Batch | None:
-    unread, now = list(Batch.objects.filter(reader__gt="").order_by("id")), clock.now()
+    unread, now = list(Batch.objects.filter(reader__gt="").order_by("lease_until", "id")), clock.now()
     busy = any(batch.reader == Reader.BACKGROUND and batch.lease_until > now for batch in unread)
     return None if busy else next((batch for batch in unread if batch.lease_until <= now), None)
 
@@ -29,6 +32,7 @@ def import_files() -> bool:
     if not unchanged.update(readings=batch.readings + 1, lease_until=clock.now() + reading.LEASE):
         return False
     batch.readings += 1
+    batch.change(broken_readings=batch.broken_readings + 1)
     if batch.reader == Reader.REQUEST:
         # Its request died without an answer, so nobody knows of it.
         reading.erase(batch)
@@ -36,6 +40,10 @@ def import_files() -> bool:
     with suppress(reading.Superseded), reading.lease_kept(batch):
         try:
             _read(batch)
+        except KeyMissing as error:
+            # The file and its staged rows stay, and are taken up again when the lease ends.
+            batch.change(broken_readings=0)
+            logger.warning("The import of the batch %s waits: %s", batch.uuid, error.message)
         except QueueControlError as error:
             reading.refuse(batch, error.message)
     return True
@@ -44,7 +52,7 @@ def import_files() -> bool:
 def _read(batch: Batch) -> None:
     if batch.group.stopped_at:
         raise Invalid("The batch was stopped.")
-    if batch.readings > MOST_READINGS:
+    if batch.broken_readings > MOST_READINGS:
         raise Invalid(f"Reading the file broke off {MOST_READINGS} times. The upkeep log has the cause.")
     try:
         file = (batch.upload or _download(batch)).open()

@@ -1128,37 +1128,6 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
-            name="QueueDeletion",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("code", models.CharField(max_length=140)),
-                ("emptied", models.BooleanField(default=False)),
-                ("check_at", queues.models.fields.InstantField()),
-                (
-                    "queue",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="deletion",
-                        to="queues.queue",
-                    ),
-                ),
-                (
-                    "target",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="queues.queue",
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
             name="RateClaim",
             fields=[
                 (
@@ -1375,6 +1344,55 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="triggers",
                         to="queues.folder",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="QueueDeletion",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("code", models.CharField(max_length=140)),
+                ("emptied", models.BooleanField(default=False)),
+                ("check_at", queues.models.fields.InstantField()),
+                (
+                    "parent",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="queues.queue",
+                    ),
+                ),
+                (
+                    "queue",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="deletion",
+                        to="queues.queue",
+                    ),
+                ),
+                (
+                    "target",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="queues.queue",
+                    ),
+                ),
+                (
+                    "trigger",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="queues.trigger",
                     ),
                 ),
             ],

@@ -5,14 +5,15 @@ from contextlib import AbstractContextManager
 from datetime import timedelta
 
 from queues.access.actor import Actor
-from queues.engine import Ledger, dedup, edits, locked, moves, steps
+from queues.engine import Ledger, dedup, edits, holds, locked, moves, steps
 from queues.errors import Duplicate, Invalid
-from queues.models import Item, ItemGroup, JournalEntry, Queue, QueueDeletion, State
+from queues.models import Item, ItemGroup, JournalEntry, Queue, QueueDeletion, Schedule, State, Trigger
 from queues.models.fields import NEVER
 from queues.models.item import UNSTARTED
 from queues.operations import archives, journal
 from queues.operations.moves import start_moving
 from queues.operations.queues import catalogue_locked, free_code, require_free_name, save_change
+from queues.operations.schedule import follow
 
 AT_REST = [state for state in State if state != State.ACTIVE]
 # Requests that found the queue before it was deleted still find its row.
@@ -102,7 +103,7 @@ def _release_clashing_keys(ledger: Ledger, queue: Queue, target: Queue, keys: se
 
 def _bring_back(deletion: QueueDeletion, reason: str) -> None:
     """The target has come to refuse some items. The queue returns with those that are left."""
-    with catalogue_locked(deletion.queue) as ledger:
+    with catalogue_locked(deletion.queue, Queue.objects.filter(pk=deletion.parent_id or 0).first()) as ledger:
         if not QueueDeletion.objects.filter(pk=deletion.pk).delete()[0]:
             return
         queue = ledger.queue(deletion.queue_id)
@@ -111,4 +112,9 @@ def _bring_back(deletion: QueueDeletion, reason: str) -> None:
             require_free_name(queue, queue.folders)
         except Duplicate:
             queue.name = f"{queue.name[:100]} ({queue.uuid.hex[:8]})"
+        queue.trigger = Trigger.objects.filter(pk=deletion.trigger_id or 0, deleted_at=None).first()
+        queue.parent = Queue.objects.filter(pk=deletion.parent_id or 0, deleted_at=None).first()
+        holds.renest(ledger, queue)
+        for schedule in Schedule.objects.filter(queue=queue):
+            follow(ledger, schedule)
         save_change(Actor.system(), ledger, queue, "queue.restored", reason=reason)

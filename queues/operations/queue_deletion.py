@@ -62,7 +62,12 @@ def delete_queue(actor: Actor, id_or_code: str | UUID, how: Deletion, *, at_most
         else:
             _stop_work(actor, ledger, queue, how.with_dependents)
         deletion = QueueDeletion.objects.create(
-            queue=queue, target=target, code=queue.code, check_at=ledger.now
+            queue=queue,
+            target=target,
+            code=queue.code,
+            parent_id=queue.parent_id,
+            trigger_id=queue.trigger_id,
+            check_at=ledger.now,
         )
         _withdraw(actor, ledger, queue)
         save_change(actor, ledger, queue, "queue.deleted", items=count, moved=target is not None)
@@ -145,7 +150,7 @@ def _withdraw(actor: Actor, ledger: Ledger, queue: Queue) -> None:
         save_change(
             actor, ledger, child, "queue.updated", after={"parent": "moved up: its parent was deleted"}
         )
-    Schedule.objects.filter(queue=queue).delete()
+    Schedule.objects.filter(queue=queue).update(check_at=None)
     queue.parent = queue.trigger = None
     holds.renest(ledger, queue)
     holds.set_schedule_hold(ledger, queue, False)

@@ -82,8 +82,10 @@ def flow_of(actor: Actor, item: Item) -> FlowShape:
 
 
 def list_children(actor: Actor, key: str, paging: Paging) -> Listing[ChildShape]:
-    """With their results, for a performer that has claimed the parent too."""
+    """With their results. A performer sees them while it holds the parent."""
     item = scope.find_item(actor, key, *scope.ANY_ROLE, payloads=False)
+    if not (item.state == State.ACTIVE and actor.user and item.performer_id == actor.user.pk):
+        scope.require_role(actor, item.queue, Role.VIEWER)
     links = Dependency.objects.filter(parent=item, child__queue__in=scope.queues(actor, *scope.ANY_ROLE))
     page = page_of(
         links.select_related("child").defer("child__stored_content", "child__stored_error"), paging

@@ -8,17 +8,16 @@ from queues.access import scope
 from queues.access.actor import Actor
 from queues.errors import KeyMissing
 from queues.models import Attempt, Hold, Item, Queue, Role
-from queues.reports.reasons import Why, clock_time, time_until
+from queues.reports.reasons import Why, clock_time, queue_control, time_until
 from queues.reports.schedule import next_change
 
 
 def explain_holds(queue: Queue, now: datetime, actor: Actor | None = None) -> Iterator[Why]:
     """Another queue is named only to an actor who may see it."""
-    settings = f"/queues/{queue.code}"
     if queue.paused_at:
         ending = f": “{queue.pause_reason}”" if queue.pause_reason else "."
         message = f"Paused by {queue.paused_by} at {clock_time(queue.paused_at, now)}{ending}"
-        yield Why(cause=Hold.MANUAL, message=message, tone="warning")
+        yield Why(cause=Hold.MANUAL, message=message, tone="warning", **queue_control(queue))
     if queue.breaker_opened_at:
         probe_at = queue.breaker_probe_at or now
         probe = f"in {time_until(probe_at, now)}" if probe_at > now else "as soon as it can"
@@ -26,11 +25,13 @@ def explain_holds(queue: Queue, now: datetime, actor: Actor | None = None) -> It
             f"The breaker has held the queue since {clock_time(queue.breaker_opened_at, now)} "
             f"because its triggers keep failing, and tries one item {probe}."
         )
-        yield Why(cause=Hold.BREAKER, message=message, tone="error", href=settings, link="Breaker settings")
+        yield Why(cause=Hold.BREAKER, message=message, tone="error", **queue_control(queue))
     if queue.schedule_hold:
         opens_at = next_change(queue, now)
         message = f"Outside its schedule{f' until {clock_time(opens_at, now)}' if opens_at else ''}."
-        yield Why(cause=Hold.SCHEDULE, message=message, href=f"{settings}/schedule", link="Schedule")
+        yield Why(
+            cause=Hold.SCHEDULE, message=message, href=f"/queues/{queue.code}/schedule", link="Schedule"
+        )
     if queue.parent_hold:
         parent = actor and scope.queues(actor, Role.VIEWER).filter(children=queue).first()
         yield Why(

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Literal
 
 from queues import codec
 from queues.access.actor import Actor
@@ -14,8 +13,8 @@ from queues.reports.item_matches import Matches
 from queues.reports.item_text import payload_portions
 from queues.reports.items import load_items
 
-Format = Literal["csv", "xlsx"]
-CONTENT_TYPES = {"csv": spreadsheet.CSV_TYPE, "xlsx": spreadsheet.XLSX_TYPE}
+Format = spreadsheet.Format
+CONTENT_TYPES = spreadsheet.CONTENT_TYPES
 HEADER = (
     *("Key", "Reference", "Queue", "Batch", "State", "Priority", "Attempt"),
     *("Created", "Defer date", "Due date", "Started", "Ended"),
@@ -25,10 +24,7 @@ HEADER = (
 
 def export_items(actor: Actor, by: ItemFilter, form: Format) -> Iterator[bytes]:
     """A refusal comes from this call, before the first byte."""
-    rows = _rows(Matches(actor, by))
-    if form == "xlsx":
-        return spreadsheet.xlsx_chunks(HEADER, rows, title="Items")
-    return spreadsheet.csv_chunks(HEADER, rows)
+    return spreadsheet.chunks(form, HEADER, _rows(Matches(actor, by)), title="Items")
 
 
 def _rows(matches: Matches) -> Iterator[list[spreadsheet.Cell]]:

@@ -2,11 +2,12 @@
 
 from datetime import datetime, timedelta
 from math import ceil
-from typing import Literal
+from typing import Any, Literal
 
 from django.utils import dateformat, timezone
 from django.utils.timesince import timeuntil
 
+from queues.models import Queue
 from queues.reports.shape import Shape
 
 COUNTED_IN_SECONDS = timedelta(minutes=2)
@@ -23,6 +24,11 @@ class Why(Shape):
 
     def __str__(self) -> str:
         return self.message
+
+
+def queue_control(queue: Queue) -> dict[str, Any]:
+    """The link to where the queue's holds and limits are lifted."""
+    return {"href": f"/queue-control?queue={queue.code}", "link": "Queue Control"}
 
 
 def clock_time(moment: datetime, now: datetime) -> str:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from tempfile import TemporaryDirectory, TemporaryFile
+from typing import Literal
 
 from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_rowcol_to_cell
@@ -14,8 +15,11 @@ from xlsxwriter.worksheet import Worksheet
 from queues.errors import TooLarge
 from queues.limits import KIB
 
-CSV_TYPE = "text/csv; charset=utf-8"
-XLSX_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+Format = Literal["csv", "xlsx"]
+CONTENT_TYPES = {
+    "csv": "text/csv; charset=utf-8",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+}
 
 CHUNK = 64 * KIB
 SHEET_ROWS = 1_048_576
@@ -41,6 +45,19 @@ def escape_cell(text: str, *, for_editing: bool = False) -> str:
 def unescape_cell(text: str) -> str:
     """The original text of a cell in a CSV file that `csv_chunks` wrote."""
     return text[1:] if ESCAPED.match(text) else text
+
+
+def chunks(
+    form: Format,
+    header: Sequence[str],
+    rows: Iterable[Sequence[Cell]],
+    *,
+    title: str = "Rows",
+    for_editing: bool = False,
+) -> Iterator[bytes]:
+    if form == "xlsx":
+        return xlsx_chunks(header, rows, title=title)
+    return csv_chunks(header, rows, for_editing=for_editing)
 
 
 def csv_chunks(

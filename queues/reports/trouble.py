@@ -8,7 +8,7 @@ from typing import Literal
 
 from queues.access.actor import Actor
 from queues.inputs.overview import TroubleKind
-from queues.models import Alert, Hold, Queue
+from queues.models import Alert, AlertKind, Hold, Queue
 from queues.reports import backlog
 from queues.reports.backlog import FAILURE_WINDOW, MINUTE, OVERDUE_CAP, floor
 from queues.reports.holds import explain_holds
@@ -44,7 +44,10 @@ class Troubles:
 def find_troubles(actor: Actor, queues: list[Queue], now: datetime) -> Troubles:
     ids = [queue.pk for queue in queues]
     alerts: dict[int, list[Alert]] = {}
-    for alert in Alert.objects.firing().filter(queue_id__among=ids).order_by("pk"):
+    # An open breaker is listed as a hold.
+    for alert in (
+        Alert.objects.firing().filter(queue_id__among=ids).exclude(kind=AlertKind.BREAKER).order_by("pk")
+    ):
         alerts.setdefault(alert.queue_id, []).append(alert)
     rising = dict(_rising_failures(queues, now))
     overdue = backlog.overdue(queues, now)
@@ -57,7 +60,7 @@ def find_troubles(actor: Actor, queues: list[Queue], now: datetime) -> Troubles:
                 message = f"At {clock_time(alert.fired_at or now, now)}: {alert.message}"
                 yield "error", f"Alert: {alert.get_kind_display()}", message, f"/alerts{of_queue}"
         elif kind == "held":
-            why = next(explain_holds(queue, now, actor))
+            why = min(explain_holds(queue, now, actor), key=lambda why: why.cause != Hold.BREAKER)
             yield why.tone, "Held", why.message, f"/queue-control{of_queue}"
         elif kind == "failures":
             ended = rising[queue.pk]

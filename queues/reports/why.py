@@ -16,7 +16,7 @@ from queues.models.item import PAYLOADS
 from queues.reports import policies
 from queues.reports.blockers import find_blocker, visible_queue_ids, waits_for_children
 from queues.reports.holds import explain_holds
-from queues.reports.reasons import Why, clock_time, counted, time_until
+from queues.reports.reasons import Why, clock_time, counted, queue_control, time_until
 
 PERFORMER_AWAY_AFTER = timedelta(minutes=5)
 WORKERS_PAGE: dict[str, Any] = {"href": "/workers", "link": "Workers"}
@@ -82,11 +82,12 @@ class _Inquiry:
     def _limit(self, queue: Queue) -> Why | None:
         if wait_ms := policies.rate_wait_ms(queue, self.now):
             wait = time_until(clock.later(self.now, wait_ms), self.now)
-            return Why(cause="rateLimit", message=f"At its rate limit: the next item starts in {wait}.")
+            message = f"At its rate limit: the next item starts in {wait}."
+            return Why(cause="rateLimit", message=message, **queue_control(queue))
         if policies.is_saturated(queue):
             slots = queue.concurrency_limit
             message = "Its only slot is busy." if slots == 1 else f"All {slots:,} slots are busy."
-            return Why(cause="concurrency", message=message)
+            return Why(cause="concurrency", message=message, **queue_control(queue))
         return None
 
     def _busy_workers(self, queue: Queue) -> Why | None:

@@ -13,9 +13,7 @@ from queues import limits
 from queues.errors import Invalid, TooLarge
 from queues.limits import KIB, MIB
 
-EXPANSION = 100
 ALWAYS_UNPACKED_BYTES = 16 * MIB
-ELEMENT_BYTES = 16 * MIB
 
 Attributes = dict[str, str]
 
@@ -53,10 +51,11 @@ class Package:
             raise ValueError("unsupported compression")
         self._parts = {part.filename.replace("\\", "/").lower(): part for part in parts}
         unpacked = sum(part.file_size for part in parts)
-        if unpacked > min(limits.FILE_BYTES, max(ALWAYS_UNPACKED_BYTES, packed * EXPANSION)):
+        if unpacked > min(limits.FILE_BYTES, max(ALWAYS_UNPACKED_BYTES, packed * limits.WORKBOOK_EXPANSION)):
             raise TooLarge(
                 f"The workbook unpacks to {unpacked // MIB:,} MiB. The limit is "
-                f"{limits.FILE_BYTES // MIB:,} MiB and {EXPANSION} times the file's size. Save it as CSV."
+                f"{limits.FILE_BYTES // MIB:,} MiB and {limits.WORKBOOK_EXPANSION} times "
+                "the file's size. Save it as CSV."
             )
 
     def size(self, part: str) -> int:
@@ -87,8 +86,11 @@ class Package:
 
     def elements(self, part: str, *wanted: str) -> list[tuple[str, Attributes]]:
         """The named elements of one of the small parts that describe the workbook."""
-        if self.size(part) > ELEMENT_BYTES:
-            raise TooLarge(f"The workbook's styles or names pass {ELEMENT_BYTES // MIB} MiB. Save it as CSV.")
+        if self.size(part) > limits.WORKBOOK_PART_BYTES:
+            raise TooLarge(
+                f"The workbook's styles or names pass {limits.WORKBOOK_PART_BYTES // MIB} MiB. "
+                "Save it as CSV."
+            )
         found: list[tuple[str, Attributes]] = []
         local = LocalNames()
 

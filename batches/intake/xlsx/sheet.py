@@ -7,14 +7,14 @@ from typing import IO
 from xlsxwriter.utility import xl_col_to_name
 
 from batches.intake.header import sample_of, width
-from batches.intake.rows import COLUMNS, ROW_CHARS, Record, fault, quoted
+from batches.intake.rows import Record, fault, quoted
 from batches.intake.xlsx import numbers
 from batches.intake.xlsx.package import Attributes, Package, refusing_damage
 from batches.intake.xlsx.text import SharedStrings, TextCollector
 from queues import limits
 from queues.errors import Invalid, TooLarge
 
-POSITIONS = {xl_col_to_name(position): position for position in range(COLUMNS)}
+POSITIONS = {xl_col_to_name(position): position for position in range(limits.FILE_COLUMNS)}
 
 NumberReaders = dict[str, Callable[[str], str]]
 
@@ -97,7 +97,7 @@ class _RowCollector(TextCollector):
         for position, value in found.items():
             cells[position] = text = self._strings[value] if isinstance(value, int) else value
             chars += len(text)
-            if chars > ROW_CHARS:
+            if chars > limits.ROW_CHARS:
                 raise _long_row(line)
         self._sheet_chars += chars
         if self._sheet_chars > limits.FILE_BYTES:
@@ -128,7 +128,7 @@ class _RowCollector(TextCollector):
             if self.text:
                 self._row[self._column] = self._value()
                 self._row_chars += len(self.text)
-                if self._row_chars > ROW_CHARS or self._column >= COLUMNS:
+                if self._row_chars > limits.ROW_CHARS or self._column >= limits.FILE_COLUMNS:
                     raise _long_row(self._line)
             elif self._has_formula and self._cell.get("t") != "str":
                 raise fault(
@@ -151,7 +151,11 @@ class _RowCollector(TextCollector):
 
 
 def _long_row(line: int) -> Exception:
-    return fault(line, f"The row passes {ROW_CHARS // limits.MIB} MiB or {COLUMNS:,} columns.", TooLarge)
+    return fault(
+        line,
+        f"The row passes {limits.ROW_CHARS // limits.MIB} MiB or {limits.FILE_COLUMNS:,} columns.",
+        TooLarge,
+    )
 
 
 def _number_readers(package: Package, part: str, from_1904: bool) -> NumberReaders:

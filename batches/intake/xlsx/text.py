@@ -3,12 +3,11 @@
 import re
 from array import array
 
-from batches.intake.rows import ROW_CHARS
 from batches.intake.xlsx.package import Attributes, LocalNames, Package
+from queues import limits
 from queues.errors import TooLarge
 from queues.limits import MIB
 
-SHARED_BYTES = 160 * MIB
 ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
 
 
@@ -24,8 +23,8 @@ class TextCollector:
     def characters(self, data: str) -> None:
         if self.inside:
             self.text += data
-            if len(self.text) > ROW_CHARS:
-                raise TooLarge(f"A cell of the workbook is longer than {ROW_CHARS // MIB} MiB.")
+            if len(self.text) > limits.ROW_CHARS:
+                raise TooLarge(f"A cell of the workbook is longer than {limits.ROW_CHARS // MIB} MiB.")
 
     def unescaped(self) -> str:
         if "_x" not in self.text:
@@ -44,9 +43,10 @@ class SharedStrings(TextCollector):
         if part is None:
             return
         for _ in package.parse(part, self._start, self._end, self.characters):
-            if len(self._data) + len(self._ends) * self._ends.itemsize > SHARED_BYTES:
+            if len(self._data) + len(self._ends) * self._ends.itemsize > limits.WORKBOOK_TEXT_BYTES:
                 raise TooLarge(
-                    f"The workbook holds more than {SHARED_BYTES // MIB} MiB of distinct text. Use CSV."
+                    f"The workbook holds more than {limits.WORKBOOK_TEXT_BYTES // MIB} MiB "
+                    "of distinct text. Use CSV."
                 )
 
     def __getitem__(self, index: int) -> str:

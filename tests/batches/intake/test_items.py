@@ -27,6 +27,12 @@ def test_a_mapping_is_suggested_from_the_headers():
     }
 
 
+def test_a_first_column_that_numbers_the_rows_is_suggested_unless_references_must_be_unique():
+    for header in ("Invoice id", "order_no", "CaseNumber"):
+        assert suggest_columns([header, "Total"]) == {"reference": header}
+    assert suggest_columns(["Invoice id"], unique=True) == suggest_columns(["Paid", "Invoice id"]) == {}
+
+
 def test_mapped_columns_fill_the_item_and_stay_in_its_content():
     columns = {"reference": "Ref", "priority": "P", "dueDate": "Due", "deferDate": "From"}
     text = "Ref,P,Due,From\n007, HIGH,2024-07-01,2024-01-01T08:00Z\n,,,2024-01-01\n"

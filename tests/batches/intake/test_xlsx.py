@@ -5,7 +5,6 @@ from datetime import date, datetime, time, timedelta
 import pytest
 from xlsxwriter import Workbook
 
-from batches.intake.xlsx import text
 from queues import limits
 from queues.errors import Invalid, TooLarge
 from tests.batches.intake.reading import read, table_of
@@ -129,6 +128,6 @@ def test_a_workbook_that_expands_hugely_is_refused(monkeypatch):
     monkeypatch.setattr(limits, "FILE_BYTES", limits.MIB)
     with pytest.raises(TooLarge, match="The sheet's text passes 1 MiB"):
         read(one_long_string_many_times)
-    monkeypatch.setattr(text, "SHARED_BYTES", 1000)
+    monkeypatch.setattr(limits, "WORKBOOK_TEXT_BYTES", 1000)
     with pytest.raises(TooLarge, match="distinct text"):
         read(one_long_string_many_times)

@@ -3,7 +3,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from batches.importing import entries, reading
 from batches.models import Batch, Upload
-from batches.upkeep.imports import import_files, next_to_read
+from batches.upkeep.imports import MOST_READINGS, import_files, next_to_read
 from queues import limits, stored_files
 from queues.models import Item, ItemGroup, StagedChunk
 from queues.upkeep.groups import catch_up_groups
@@ -104,3 +104,18 @@ def test_a_large_file_at_a_url_is_fetched_in_the_background(api, queue, driver, 
 
     assert reply.status_code == 202
     assert api.get(f"/batches/{reply.json()['id']}").json()["runsRequested"] == 100
+
+
+def test_an_import_waits_for_a_missing_key_and_loses_nothing(api, upload, driver, advance, settings):
+    settings.QC_ENCRYPTION_KEYS = ["first key"]
+    batch = upload(numbered(100))
+    settings.QC_ENCRYPTION_KEYS = ["second key"]
+    other = upload(numbered(60))
+    for _ in range(MOST_READINGS + 2):
+        upkeep()
+        advance(seconds=21)
+    assert [api.get(path).json()["runsRequested"] for path in (batch, other)] == [0, 60]
+
+    settings.QC_ENCRYPTION_KEYS = ["second key", "first key"]
+    upkeep()
+    assert [api.get(batch).json()[name] for name in ("error", "runsRequested")] == [None, 100]

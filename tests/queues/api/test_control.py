@@ -134,13 +134,13 @@ def test_a_released_key_admits_a_new_item_and_a_late_release_leaves_that_one_alo
     assert fresh(second).dedup_key == key["key"]
 
 
-def test_a_performer_reads_the_results_of_the_children_that_it_may_see(api, api_as, queue, driver):
+def test_a_viewer_reads_the_results_of_the_children_that_they_may_see(api, api_as, queue, driver):
     secret = add(QueueFactory(folder=FolderFactory(path="Secret")))
     child = add(queue, reference="part")
     parent = add(queue, children=[child, secret])
     driver.complete(driver.claim(), {"total": 7})
 
-    children = api_as("performer").get(f"/items/{parent.key}/children").json()["items"]
+    children = api_as("viewer").get(f"/items/{parent.key}/children").json()["items"]
 
     assert children == [{"key": child.key, "reference": "part", "state": "completed", "result": {"total": 7}}]
     assert api.get(f"/items/{parent.key}/flow").json()["edges"] == [
@@ -149,3 +149,12 @@ def test_a_performer_reads_the_results_of_the_children_that_it_may_see(api, api_
     assert api.get(f"/items/{parent.key}/why").json()["why"]["cause"] == "inLine"
     for path in ("children", "flow", "why"):
         assert api.get(f"/items/{secret.key}/{path}").status_code == 404
+
+
+def test_a_performer_reads_the_children_only_of_an_item_that_it_holds(api_as, queue, driver):
+    path = f"/items/{add(queue, children=[add(queue)], trigger_id=None).key}/children"
+    driver.complete_all()
+    holder, other = api_as("performer"), api_as("performer")
+    assert holder.get(path).status_code == 403
+    holder.post(f"{Q}/claim", {})
+    assert (holder.get(path).status_code, other.get(path).status_code) == (200, 403)

@@ -1,6 +1,8 @@
+from datetime import timedelta
+
 import pytest
 
-from queues.engine import holds, locked, moves
+from queues.engine import clock, holds, locked, moves
 from queues.models import Item, ItemGroup, JournalEntry, Queue
 from queues.operations import queue_deletion
 from queues.upkeep.deleted_queues import clear_deleted_queues
@@ -186,3 +188,25 @@ def test_the_journal_keeps_who_edited_a_deleted_item_but_not_its_content(api, qu
     gone, kept = JournalEntry.objects.filter(action="item.edited").order_by("id")
     assert (gone.actor, gone.subject, gone.details) == (api.user.username, item.key, {})
     assert kept.details["before"] == {"content": {"iban": "old"}}
+
+
+@pytest.mark.usefixtures("one_step_in_the_request")
+def test_a_queue_that_comes_back_has_its_trigger_parent_and_schedule(api):
+    parent, target = QueueFactory(), QueueFactory(name="target", enforce_unique_reference=True)
+    queue = QueueFactory(name="nested", parent=parent)
+    today = clock.now().date()
+    days = [str(today + timedelta(days=ahead)) for ahead in (0, 1)]
+    api.put("/queues/nested/schedule", {"timeZone": "UTC", "blackoutDates": days})
+    for reference in "ABC":
+        add(queue, reference=reference)
+    api.delete("/queues/nested?items=move&to=target")
+    add(target, reference="C")
+    upkeep()
+
+    back = fresh(queue)
+    assert (back.deleted_at, back.trigger, back.parent, back.holds) == (
+        None,
+        queue.trigger,
+        parent,
+        ["schedule"],
+    )
