@@ -4,10 +4,10 @@ import argparse
 import os
 import platform
 
-from tests.benchmarks import idle, scale, throughput
+from tests.benchmarks import idle, operations, scale, throughput
 from tests.benchmarks.installs import SETUPS
 
-SUITES = {"throughput": throughput, "idle": idle, "scale": scale}
+SUITES = {"throughput": throughput, "idle": idle, "scale": scale, "operations": operations}
 
 parser = argparse.ArgumentParser(prog="make bench ARGS=", description=__doc__)
 parser.add_argument("suite", nargs="?", choices=SUITES, default="throughput")
@@ -15,6 +15,7 @@ parser.add_argument("--rounds", type=int, default=3, help="each figure is the me
 parser.add_argument("--setup", choices=SETUPS, action="append", help="default: both")
 parser.add_argument("--only", default="", help="only the rows whose name holds this text")
 parser.add_argument("--items", type=int, default=5_000_000, help="finished items in the scale suite")
+parser.add_argument("--size", type=int, default=100_000, help="the larger size in the operations suite")
 options = parser.parse_args()
 options.setup = options.setup or list(SETUPS)
 
