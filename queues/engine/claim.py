@@ -35,11 +35,14 @@ class Claim:
     stored_content: bytes
 
 
-def claim(ledger: Ledger, queue: Queue, lane: Lane, wanted: int, claimant: Claimant) -> list[Claim]:
+def claim(
+    ledger: Ledger, queue: Queue, lane: Lane, wanted: int, claimant: Claimant, only: Item | None = None
+) -> list[Claim]:
+    """`only` is a ready item of this lane, to take out of turn."""
     count = room.room(queue, ledger.now, wanted) if lane in queue.heads else 0
     if queue.breaker_opened_at and lane == Lane.PERFORMER:
         count = 0
-    rows = _take(ledger, queue, lane.value, count, claimant) if count else []
+    rows = _take(ledger, queue, lane.value, count, claimant, only) if count else []
     if not rows:
         return []
     ledger.lock_groups({row[5] for row in rows})
@@ -66,10 +69,15 @@ def claim(ledger: Ledger, queue: Queue, lane: Lane, wanted: int, claimant: Claim
     return claims
 
 
-def _take(ledger: Ledger, queue: Queue, lane: str, count: int, claimant: Claimant) -> list[sql.Row]:
+def _take(
+    ledger: Ledger, queue: Queue, lane: str, count: int, claimant: Claimant, only: Item | None
+) -> list[sql.Row]:
     lease_until = claimant.lease_ms and to_micros(clock.later(ledger.now, claimant.lease_ms))
     performer = claimant.performer_id and claimant.performer_id.hex
     values = (to_micros(ledger.now), claimant.worker_id, performer, claimant.lease_ms, lease_until)
+    if only:
+        # The head stays where it is: the items ahead of this one still wait.
+        return sql.claim(queue.pk, lane, [only.rank, only.pk], 1, values)
     cursor = breaker.PROBE if queue.breaker_opened_at else lane
     start = queue.heads.get(cursor, queue.heads[lane])
     rows = sorted(sql.claim(queue.pk, lane, start, count, values), key=BY_RANK_THEN_ID)

@@ -22,6 +22,15 @@ def claim_items(ledger: Ledger, queue: Queue, performer_id: UUID, count: int, le
     return [taken.item_id for taken in claim(ledger, queue, Lane.PERFORMER, count, claimant)]
 
 
+def claim_item(ledger: Ledger, queue: Queue, item_id: int, performer_id: UUID, lease_ms: int) -> bool:
+    """Claim this one item ahead of the others, if it is ready and the holds and limits allow a start."""
+    queue = ledger.queue(queue)
+    queue.performer_seen_at = ledger.now
+    ready = ledger.load(Item.objects.filter(pk=item_id, queue=queue, state=State.READY, lane=Lane.PERFORMER))
+    claimant = Claimant(performer_id=performer_id, lease_ms=lease_ms)
+    return bool(ready and claim(ledger, queue, Lane.PERFORMER, 1, claimant, only=ready[0]))
+
+
 def heartbeat(ledger: Ledger, item_id: int, attempt: int, message: str | None = None) -> None:
     item = _claimed(ledger, item_id, attempt)
     item.lease_until = clock.later(ledger.now, item.lease_ms or 0)

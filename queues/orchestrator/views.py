@@ -12,7 +12,7 @@ from queues.errors import Invalid, NotFound, QueueControlError
 from queues.inputs.base import Model, parse
 from queues.inputs.items import ItemInput, ItemsInput
 from queues.inputs.performers import MINUTE_MS, ClaimInput, FailInput, HeartbeatInput
-from queues.operations import items, performers
+from queues.operations import items, performers, transactions
 from queues.orchestrator import bodies, replies
 from queues.orchestrator.addressing import item_query, queue_named, unique_key
 from queues.reports.items import list_items
@@ -63,8 +63,8 @@ def bulk_add_queue_items(request: ApiRequest) -> HttpResponse:
 def start_transaction(request: ApiRequest) -> HttpResponse:
     body = _body(request, bodies.StartTransaction)
     queue = str(queue_named(request, body.transaction_data.name).uuid)
-    if body.new_item():
-        raise Invalid("A transaction takes the queue's next item. Add content with create_item first.")
+    if new := body.new_item():
+        return _json(replies.queue_item(transactions.add_and_claim(request.actor, queue, new, CLAIM)))
     claimed = performers.claim(request.actor, queue, CLAIM)
     return _json(replies.queue_item(claimed[0]) if claimed else None)
 

@@ -2,13 +2,20 @@
 
 from tests.examples import examples, run_python
 
+OWN_ITEM = """
+queues.create_item({"Reference": "waits", "Priority": "High"}, "Invoices")
+own = queues.create_transaction_item({"SpecificContent": {"Amount": 5}}, "Invoices", no_robot=True)
+done = queues.complete_transaction_item(own["Key"], {"IsSuccessful": True})
+print(own["Status"], done["Status"], done["SpecificContent"])
+"""
+
 
 def test_the_manuals_dispatcher_and_performer_leave_the_failed_item_in_review(stack, tmp_path):
     folder = "Robots/Zürich"
     stack.api.post("/folders", {"path": folder})
     queue = stack.api.post("/queues", {"name": "Invoices", "code": "robot-invoices", "folder": folder})
     printed = run_python(
-        "\n".join(examples("orchestrator.md", "python")),
+        "\n".join([*examples("orchestrator.md", "python"), OWN_ITEM]),
         tmp_path,
         UIPATH_URL=f"{stack.url}/org/tenant",
         UIPATH_ACCESS_TOKEN=stack.token,
@@ -22,6 +29,7 @@ def test_the_manuals_dispatcher_and_performer_leave_the_failed_item_in_review(st
         "A-3 Successful",
         "A-2 Failed",
         "A-1 Successful",
+        "InProgress Successful {'Amount': 5}",
     ]
     [failed] = stack.api.get("/reviews", queue=queue["id"])["items"]
     assert failed["reference"] == "A-2"

@@ -3,6 +3,7 @@ from datetime import timedelta
 import pytest
 
 from queues.models import Item
+from queues.operations.control import pause_queue
 from queues.orchestrator.words import status_of
 from tests.driver import add, add_many, fresh
 from tests.factories import FolderFactory, QueueFactory
@@ -70,6 +71,20 @@ def test_a_business_exception_is_not_retried_and_keeps_its_details(robot, queue)
     assert robot.finish(key, {"DeferDate": "2040-01-01T00:00:00Z"}).status_code == 422
     failed = robot.finish(key, {"IsSuccessful": False, "ProcessingException": exception}).json()
     assert (failed["Status"], failed["ProcessingException"]) == ("Failed", exception)
+
+
+def test_a_transaction_with_content_claims_its_own_item_and_skips_no_other(robot, queue):
+    waiting = add(queue)
+    assert robot.start(SpecificContent={"Own": True}).json()["SpecificContent"] == {"Own": True}
+    assert robot.start().json()["Key"] == waiting.key
+    assert robot.start(Reference="A-1").status_code == 422
+
+
+def test_a_transaction_that_may_not_start_adds_nothing(robot, queue, actor_as):
+    assert robot.start(SpecificContent={}, DeferDate="2999-01-01T00:00:00Z").status_code == 409
+    pause_queue(actor_as("operator"), queue.code)
+    assert robot.start(SpecificContent={"A": 1}).status_code == 409
+    assert not Item.objects.exists()
 
 
 @pytest.mark.parametrize(
