@@ -103,11 +103,18 @@ class _Addition:
             return WrongState("An item in dependsOn has just been moved or removed.")
         if child.state == State.CANCELED or self.ledger.queue(child.queue_id).deleted_at:
             return FlowUnsafe(f"The item {child.key} in dependsOn is deleted.")
-        closed = child.state == State.FAILED and child.review_status == ReviewStatus.VERIFIED
-        given_up = child.state != State.COMPLETED and (closed or transitions.is_stopped(self.ledger, child))
-        if given_up and parent.on_child_failure != OnChildFailure.IGNORE:
+        if parent.on_child_failure != OnChildFailure.IGNORE and self._will_never_complete(child):
             return FlowUnsafe(f"The item {child.key} in dependsOn will never run again.")
         return None
+
+    def _will_never_complete(self, child: Item) -> bool:
+        if child.state != State.COMPLETED and transitions.is_stopped(self.ledger, child):
+            return True
+        if child.state != State.FAILED:
+            return False
+        if child.review_status == ReviewStatus.VERIFIED:
+            return True
+        return child.on_child_failure is not None and flows.waits_in_vain(child.pk)
 
     def write(self) -> dict[int, Added]:
         self._restart_cooldowns()

@@ -54,6 +54,7 @@ def cancel(ledger: Ledger, selection: QuerySet[Item]) -> int:
     items = Item.objects.filter(id__among=[pk for pk, state in states if state != State.CANCELED])
     guard.require_safe(items, Change.CANCEL)
     items.filter(ended_at=None).update(ended_at=ledger.now)
+    items.filter(run_at=NEVER).update(run_at=ledger.now)
     return len(ledger.move(items, state=State.CANCELED))
 
 
@@ -130,9 +131,9 @@ def retryable(ledger: Ledger, items: Sequence[Item]) -> list[Item]:
     ]
     safe = guard.safe_part([item.pk for item in failed], Change.RETRY)
     failed = [item for item in failed if item.pk in safe]
-    while hopeless := _waiting_for_children(failed)[1]:
-        failed = [item for item in failed if item.pk not in hopeless]
-    return failed
+    if hopeless := _waiting_for_children(failed)[1]:
+        hopeless = set(flows.ancestors(hopeless, "p.state = 'failed' AND p.on_child_failure = 'fail'"))
+    return [item for item in failed if item.pk not in hopeless]
 
 
 def _waiting_for_children(items: Sequence[Item]) -> tuple[set[int], set[int]]:

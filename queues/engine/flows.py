@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, Q
 from queues import codec
 from queues.engine import dedup, sql, transitions
 from queues.engine.ledger import Ledger
-from queues.models import Dependency, FailureKind, Item, OnChildFailure, State
+from queues.models import Dependency, FailureKind, Item, ItemGroup, OnChildFailure, State
 from queues.models.keys import format_key
 from queues.triggers.run import Child
 
@@ -74,6 +74,23 @@ def ancestors(item_ids: Collection[int], through: str) -> list[int]:
         [sql.listed(list(item_ids))],
     )
     return [row[0] for row in rows]
+
+
+def waits_in_vain(failed_id: int) -> bool:
+    """Whether this failed parent needs an item, at any depth, that will never run again."""
+    return bool(
+        sql.run(
+            f"""WITH RECURSIVE down (id, lost) AS (
+                SELECT id, false FROM {sql.ITEM} WHERE id = %s
+                UNION SELECT c.id, c.state = 'canceled' OR c.review_status = 'Verified' OR EXISTS (
+                    SELECT 1 FROM {ItemGroup._meta.db_table} WHERE id = c.group_id AND stopped_at IS NOT NULL
+                ) FROM down CROSS JOIN {DEPENDENCY} d CROSS JOIN {sql.ITEM} c
+                WHERE d.parent_id = down.id AND NOT d.met AND c.id = d.child_id
+                AND c.state IN ('failed', 'canceled')
+            ) SELECT 1 FROM down WHERE lost LIMIT 1""",
+            [failed_id],
+        )
+    )
 
 
 def link_queues(ledger: Ledger, child_queue_ids: Collection[int], parent_queue_id: int) -> None:

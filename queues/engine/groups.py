@@ -25,7 +25,7 @@ def accept(ledger: Ledger, group: ItemGroup) -> None:
 
 def pause(ledger: Ledger, group: ItemGroup) -> bool:
     group = ledger.group(group)
-    if group.paused or group.stopped_at or group.finished_at:
+    if group.paused or not group.is_open:
         return False
     group.paused = group.behind = True
     return True
@@ -43,7 +43,7 @@ def resume(ledger: Ledger, group: ItemGroup) -> bool:
 def stop_unless_finished(ledger: Ledger, group: ItemGroup) -> bool:
     """Cancel what has not started; running items finish. Staged items of a group not accepted are dropped."""
     group = ledger.group(group)
-    if group.stopped_at or group.finished_at:
+    if not group.is_open:
         return False
     guard.require_safe(stoppable(group), guard.Change.GIVE_UP)
     group.stopped_at, group.paused, group.trial_size, group.behind = ledger.now, False, None, True
@@ -106,4 +106,5 @@ def note_ending(ledger: Ledger, group: ItemGroup) -> None:
             group.changed_at, group.has_news = ledger.now, True
     elif (group.accepted_at or group.stopped_at) and not group.staged and not group.n_unfinished:
         group.finished_at, group.final_totals, group.has_news = ledger.now, group.totals, True
+    if group.finished_at and not group.n_unfinished:
         group.paused, group.trial_size = False, None

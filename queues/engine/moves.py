@@ -15,6 +15,7 @@ from queues.models.fields import NEVER
 from queues.models.item import PAYLOADS, UNFINISHED
 
 MOVE_STEP = 500
+AT_REST = [state.value for state in State if state != State.ACTIVE]
 
 
 def require_movable(source: Queue, target: Queue) -> None:
@@ -55,17 +56,31 @@ def follow_group(ledger: Ledger, group: ItemGroup) -> bool:
     group = ledger.group(group)
     if group.moving_from_id is None:
         return False
-    for state in set(State) - {State.ACTIVE}:
-        left = Item.objects.filter(group=group, state=state, queue_id=group.moving_from_id)
-        if items := ledger.load(left[:MOVE_STEP]):
-            _move(ledger, items, ledger.queue(group.queue_id), checked=True)
+    for state in AT_REST:
+        left = Item.objects.filter(group=group, state=state, id__gt=group.moved_through.get(state, 0))
+        rows = list(left.order_by("id").values_list("id", "queue_id")[:MOVE_STEP])
+        if rows:
+            ids = [pk for pk, queue_id in rows if queue_id == group.moving_from_id]
+            _move(
+                ledger,
+                ledger.load(Item.objects.filter(id__among=ids)),
+                ledger.queue(group.queue_id),
+                checked=True,
+            )
+            group.moved_through = {**group.moved_through, state: rows[-1][0]}
             return True
-    if not group.n_active:
+    if group.n_active:
+        return False
+    # An item that changed state behind the cursor needs another pass.
+    group.moved_through = {}
+    if not Item.objects.filter(group=group, queue_id=group.moving_from_id).exists():
         group.moving_from_id = None
-    return group.moving_from_id is None
+    return True
 
 
 def _move(ledger: Ledger, items: Sequence[Item], target: Queue, *, checked: bool = False) -> None:
+    if not items:
+        return
     ids = [item.pk for item in items]
     sources = [ledger.queue(queue_id) for queue_id in {item.queue_id for item in items}]
     for source in sources:
@@ -86,7 +101,7 @@ def _move(ledger: Ledger, items: Sequence[Item], target: Queue, *, checked: bool
         item.queue_id = target.pk
     ledger.save(items)
     JournalEntry.objects.filter(item_id__among=ids).update(queue=target)
-    ledger.event(target.pk, "moved in", len(items), min(ids, default=None))
+    ledger.event(target.pk, "moved in", len(items), min(ids))
 
 
 def _require_free(target: Queue, items: QuerySet[Item]) -> None:

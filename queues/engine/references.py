@@ -11,11 +11,12 @@ def taken(queue: Queue, references: Collection[str]) -> set[str]:
     if not queue.enforce_unique_reference or not references:
         return set()
     # Only the references go to the database, so that no plan walks the queue's items.
-    items = Item.objects.filter(reference__among=references).values_list("reference", "queue_id", "state")
+    items = Item.objects.filter(reference__among=references).values_list(
+        "reference", "state", "queue_id", "group__queue_id"
+    )
     reserved = ReservedReference.objects.filter(queue=queue, reference__among=references)
-    used = {
-        text for text, queue_id, state in items if text and queue_id == queue.pk and state != State.CANCELED
-    }
+    # The items of a group on its way here count already.
+    used = {text for text, state, *homes in items if text and queue.pk in homes and state != State.CANCELED}
     return used.union(reserved.values_list("reference", flat=True))
 
 

@@ -30,7 +30,7 @@ class Report(NamedTuple):
 def settle(ledger: Ledger, reports: Sequence[Report], *, by_triggers: bool) -> set[int]:
     """Returns the ids of the items whose report counted. A late or repeated one changes nothing."""
     settled = _complete(ledger, [report for report in reports if report.outcome.ending is COMPLETED])
-    others = [report.item_id for report in reports if report.outcome.ending is not COMPLETED]
+    others = [report for report in reports if report.outcome.ending is not COMPLETED]
     failures = _Failures(ledger, others, by_triggers=by_triggers) if others else None
     for report in reports:
         if report.outcome.ending is not COMPLETED:
@@ -71,9 +71,13 @@ def _complete(ledger: Ledger, reports: Sequence[Report]) -> set[int]:
 class _Failures:
     """Every ending but a success: the item fails, or gets another attempt."""
 
-    def __init__(self, ledger: Ledger, item_ids: list[int], *, by_triggers: bool) -> None:
+    def __init__(self, ledger: Ledger, reports: list[Report], *, by_triggers: bool) -> None:
         self.ledger, self.by_triggers = ledger, by_triggers
-        self.items = {item.pk: item for item in ledger.load(Item.objects.filter(id__among=item_ids))}
+        # A late report's item may be in another queue by now, which this transaction has not locked.
+        claimed = {(report.item_id, report.attempt, State.ACTIVE) for report in reports}
+        named = Item.objects.filter(id__among={report.item_id for report in reports})
+        standing = [row[0] for row in named.values_list("id", "attempt", "state") if row in claimed]
+        self.items = {item.pk: item for item in ledger.load(Item.objects.filter(id__among=standing))}
         triggers = Trigger.objects.filter(
             id__among={item.trigger_id for item in self.items.values()} - {None}
         )

@@ -37,6 +37,7 @@ def failure_values(kind: str, message: str) -> dict[str, Any]:
 def fail(ledger: Ledger, item: Item, kind: str, message: str, error: bytes) -> None:
     vars(item).update(failure_values(kind, message))
     item.ended_at, item.stored_error = ledger.now, error
+    item.run_at = min(item.run_at, ledger.now)
     item.review_status = ReviewStatus.IN_REVIEW if item.reviewer_id else ReviewStatus.NONE
 
 

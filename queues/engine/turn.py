@@ -84,7 +84,7 @@ def _share_slots(ledger: Ledger, claimant: Claimant, ahead: Outlook, *, free: in
     for _, level in groupby(queues, key=lambda queue: queue.priority):
         equals = list(level)
         for queue in equals:
-            if free and _can_start(ledger, queue, Lane.ALONE):
+            if free and _can_start(ledger, queue, Lane.ALONE) and _has_one_to_run_alone(queue):
                 # Take nothing more until this process is empty, or a busy one would never get there.
                 if not idle or turn.claims:
                     return turn
@@ -100,6 +100,13 @@ def _share_slots(ledger: Ledger, claimant: Claimant, ahead: Outlook, *, free: in
                     unfilled.append(queue)
             equals = [queue for queue in equals if queue not in unfilled]
     return turn
+
+
+def _has_one_to_run_alone(queue: Queue) -> bool:
+    """A head can outlive its lane's last item, and busy processes must not stand still for that."""
+    if not sql.run(sql.NEXT_READY, [queue.pk, Lane.ALONE.value, *queue.heads[Lane.ALONE], 1]):
+        del queue.heads[Lane.ALONE]
+    return Lane.ALONE in queue.heads
 
 
 def _can_start(ledger: Ledger, queue: Queue, lane: Lane) -> bool:

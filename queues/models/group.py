@@ -23,6 +23,8 @@ class ItemGroup(Counts):
     paused = models.BooleanField(default=False)
     # Set while the items are on their way to the group's new queue.
     moving_from = models.ForeignKey(Queue, models.PROTECT, null=True, related_name="+")
+    # By state, the last item that this pass of the move has taken.
+    moved_through = models.JSONField(default=dict)
     # The items have yet to catch up with the flags.
     behind = models.BooleanField(default=False)
     created_at = InstantField()
@@ -44,6 +46,11 @@ class ItemGroup(Counts):
 
     def __str__(self) -> str:
         return self.label
+
+    @property
+    def is_open(self) -> bool:
+        """It has work to pause or stop. Retries give a finished group some again."""
+        return not self.stopped_at and (not self.finished_at or self.n_unfinished > 0)
 
     @property
     def holding(self) -> bool:

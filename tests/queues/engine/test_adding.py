@@ -1,7 +1,7 @@
 import pytest
 
 from queues import limits
-from queues.engine import dedup, delays, edits, events, locked
+from queues.engine import dedup, delays, edits, events, locked, moves
 from queues.engine.add import CommitType, add_items
 from queues.errors import Duplicate, Invalid
 from queues.models import Event, Item
@@ -104,3 +104,13 @@ def test_a_queue_keeps_a_bounded_number_of_events(queue, monkeypatch):
     with locked(queue) as ledger:
         assert events.trim(ledger.queue(queue), 2) == 3
     assert Event.objects.count() == 2
+
+
+def test_a_deleted_follow_up_waits_for_nothing_and_can_be_moved(queue, driver):
+    add(queue, dedup_key="k")
+    driver.claim()
+    follow_up, target = add(queue, dedup_key="k", cooldown_ms=1000), QueueFactory()
+    cancel(follow_up)
+    with locked(queue, target) as ledger:
+        moves.move_items(ledger, Item.objects.filter(pk=follow_up.pk), target)
+    assert fresh(target).n_canceled == 1

@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from queues.engine import clock, edits, holds, locked, performers, stalls
+from queues.engine import clock, edits, holds, locked, moves, performers, stalls
 from queues.errors import WrongState
 from queues.limits import SAFE_INTEGER
 from queues.models import Item, Worker
@@ -192,3 +192,24 @@ def test_business_failures_never_open_the_breaker_and_resume_closes_it(driver):
     with locked(queue, descendants=True) as ledger:
         assert holds.resume(ledger, queue)
     assert len(driver.claim()) == 3
+
+
+def test_busy_workers_go_on_once_the_item_that_runs_alone_has_started(driver, advance):
+    add(quick_to_stall(trigger__kind="python"))
+    for _ in range(2):
+        driver.claim()
+        pass_time(advance, 5)
+    driver.claim()
+    add_many(QueueFactory(), 3)
+    assert len(driver.claim(idle=False)) == 3
+
+
+def test_a_late_failure_of_an_item_that_has_moved_changes_nothing(driver, advance):
+    queue, target = quick_to_stall(), QueueFactory()
+    item = add(queue)
+    late = driver.claim()
+    pass_time(advance, 5)
+    with locked(queue, target) as ledger:
+        moves.move_items(ledger, Item.objects.filter(pk=item.pk), target)
+    driver.fail(late)
+    assert (fresh(item).state, fresh(item).queue) == ("ready", target)

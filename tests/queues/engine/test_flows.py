@@ -4,7 +4,7 @@ from queues.engine import edits, flows, groups, guard, locked, moves
 from queues.engine.guard import Change, WouldStrand
 from queues.errors import FlowUnsafe
 from queues.models import Item
-from tests.driver import add, add_group, fresh
+from tests.driver import add, add_group, add_many, fresh
 from tests.factories import QueueFactory
 
 
@@ -139,3 +139,29 @@ def test_a_flow_survives_the_move_of_either_end(queue, driver, moved):
         moves.move_items(ledger, only(flow[moved]), target)
     driver.complete_all()
     assert [fresh(item).state for item in flow] == ["completed", "completed"]
+
+
+def test_a_parent_is_refused_above_a_failure_that_can_never_be_retried(queue, driver):
+    leaf = add(queue)
+    middle = add(queue, children=[leaf], on_child_failure="fail")
+    top = add(queue, children=[middle], on_child_failure="fail")
+    driver.fail_all()
+    cancel(add(queue, children=[top]))
+    cancel(leaf)
+    with pytest.raises(FlowUnsafe, match="never run again"):
+        add(queue, children=[top])
+
+
+def test_the_guard_judges_a_long_or_wide_failed_flow_in_a_few_statements(
+    queue, driver, django_assert_max_num_queries
+):
+    chain = [add(queue)]
+    for _ in range(40):
+        chain.append(add(queue, children=chain[-1:], on_child_failure="fail"))
+    add_many(queue, 40, child_ids=[chain[0].pk], on_child_failure="fail")
+    driver.fail_all()
+    waiting = add(queue, children=chain[-1:])
+    with locked(queue) as ledger, django_assert_max_num_queries(15):
+        assert guard.safe_part([item.pk for item in chain], Change.REMOVE) == set()
+        assert edits.retryable(ledger, ledger.load(only(*chain[1:]))) == []
+        assert guard.stranded(only(chain[0]), Change.GIVE_UP) == {waiting.pk}

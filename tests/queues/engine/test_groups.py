@@ -133,3 +133,39 @@ def test_a_group_moves_whole_once_its_running_item_ends(queue, driver):
     assert not any(b"number" in bytes(item.stored_content) for item in group.items.all())
     with pytest.raises(Invalid), locked(queue, target) as ledger:
         moves.move_group(ledger, group, queue)
+
+
+@pytest.mark.parametrize("change", [groups.pause, groups.stop_unless_finished])
+def test_the_retries_of_a_finished_group_can_be_paused_or_stopped(queue, driver, change):
+    group = add_group(queue, 2)
+    driver.fail_all()
+    finished_at = fresh(group).finished_at
+    assert not flag(change, group)
+    with locked(queue) as ledger:
+        edits.retry(ledger, ledger.load(group.items.all()))
+    assert flag(change, group)
+    assert (driver.claim(), fresh(group).finished_at) == ([], finished_at)
+
+
+def test_a_moving_group_takes_its_references_at_once_and_leaves_no_item_behind(queue, driver, monkeypatch):
+    monkeypatch.setattr(moves, "MOVE_STEP", 1)
+    group, target = staged(queue, "abc"), QueueFactory(enforce_unique_reference=True)
+    flag_and_follow(groups.accept, group)
+    first, *others = driver.claim()
+    driver.complete(others)
+    with locked(queue, target) as ledger:
+        moves.move_group(ledger, group, target)
+    steps.bring_up_to_date(fresh(group))
+    with pytest.raises(Duplicate):
+        add(target, reference="a")
+    driver.complete([first])
+    assert steps.bring_up_to_date(fresh(group))
+    assert (fresh(queue).n_items, fresh(target).n_completed) == (0, 3)
+
+
+def test_catching_up_passes_over_a_group_that_has_been_erased(queue):
+    group = staged(queue)
+    flag(groups.stop_unless_finished, group)
+    seen = fresh(group)
+    group.delete()
+    assert steps.bring_up_to_date(seen)
