@@ -144,6 +144,7 @@ class Migration(migrations.Migration):
                 ("removed", models.JSONField(default=dict)),
                 ("trial_size", models.BigIntegerField(null=True)),
                 ("paused", models.BooleanField(default=False)),
+                ("moved_through", models.JSONField(default=dict)),
                 ("behind", models.BooleanField(default=False)),
                 ("created_at", queues.models.fields.InstantField()),
                 ("accepted_at", queues.models.fields.InstantField(null=True)),
