@@ -6,7 +6,8 @@ import re
 VARYING = re.compile(
     r"""(?<!\w)"[^"]*"|(?<!\w)'[^']*'(?!\w)|“[^”]*”|[\w.+-]+@[\w.-]+|(?<![\w-])[\w-]*\d(?:[\w.,:/-]*\w)?"""
 )
-STATUS = re.compile(r"^.{0,40}?\bHTTP \d{3}\b")
+# A status, or the name of a column, tells causes apart.
+TELLING = re.compile(r"^The column “[^”]*”|^.{0,40}?\bHTTP \d{3}\b")
 # A list of values is one value, however long it is.
 SEVERAL = re.compile(r"…(?:[,;]? …)+")
 JSON_TEXT = re.compile(r'"([^"]*)"')
@@ -14,8 +15,8 @@ JSON_TEXT = re.compile(r'"([^"]*)"')
 
 def fold(message: str) -> str:
     text = " ".join(message[:400].split())
-    status = STATUS.match(text)
-    kept = status.group() if status else ""
+    telling = TELLING.match(text)
+    kept = telling.group() if telling else ""
     rest = text[len(kept) :]
     if "{" in rest:
         # In a JSON reply the quoted text is the cause, not a value to fold.

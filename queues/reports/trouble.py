@@ -43,15 +43,16 @@ class Troubles:
 
 def find_troubles(actor: Actor, queues: list[Queue], now: datetime) -> Troubles:
     ids = [queue.pk for queue in queues]
-    alerts: dict[int, list[Alert]] = {}
-    # An open breaker is listed as a hold.
-    for alert in (
-        Alert.objects.firing().filter(queue_id__among=ids).exclude(kind=AlertKind.BREAKER).order_by("pk")
-    ):
-        alerts.setdefault(alert.queue_id, []).append(alert)
     rising = dict(_rising_failures(queues, now))
     overdue = backlog.overdue(queues, now)
     webhooks = undelivered_counts(queues, now)
+    # An alert is left out where a row of its own tells the same.
+    told = {(AlertKind.OVERDUE.value, pk) for pk in overdue}
+    told |= {(AlertKind.BREAKER.value, queue.pk) for queue in queues if queue.breaker_opened_at}
+    alerts: dict[int, list[Alert]] = {}
+    for alert in Alert.objects.firing().filter(queue_id__among=ids).order_by("pk"):
+        if (alert.kind, alert.queue_id) not in told:
+            alerts.setdefault(alert.queue_id, []).append(alert)
 
     def describe(kind: TroubleKind, queue: Queue) -> Iterator[tuple[str, str, str, str]]:
         of_queue = f"?queue={queue.code}"

@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 from prometheus_client.parser import text_string_to_metric_families
 
 from queues.engine import clock, locked, performers, stalls
-from queues.models import Queue
+from queues.models import Alert, Queue
 from queues.models.delivery import Delivery
 from queues.outbound import outbox
 from queues.reports.backlog import MINUTE, floor
@@ -149,3 +149,14 @@ def test_prometheus_needs_a_token_and_reads_only_its_queues(queue, hidden, drive
     assert samples["items", "invoices", "ready"] == samples["overdue_items", "invoices"] == 2
     assert samples["attempts_started_total", "invoices"] == samples[("workers",)] == 1
     assert "salaries" not in text
+
+
+def test_an_alert_is_not_listed_beside_the_trouble_that_it_reports(queue, api_as):
+    now = clock.now()
+    add(queue, due_at=now - MINUTE)
+    Queue.objects.update(breaker_opened_at=now)
+    for kind in ("breaker", "overdue", "ready"):
+        Alert.objects.create(queue=queue, kind=kind, began_at=now, fired_at=now)
+
+    found = api_as("viewer").get("/overview").json()["trouble"]
+    assert [trouble["title"] for trouble in found] == ["Alert: Ready items", "Held", "Overdue"]
