@@ -11,10 +11,11 @@ from pathlib import Path
 from queue import Empty
 from typing import Any
 
-from celery import current_app
 from celery.worker import state
 from kombu.transport import filesystem, virtual
 from kombu.utils.json import dumps, loads
+
+from config.celery import app
 
 # Messages that nobody consumes must not fill the folder, which every poll lists.
 MAX_BACKLOG = 256
@@ -68,7 +69,7 @@ class Transport(filesystem.Transport):
     implements = filesystem.Transport.implements.extend(asynchronous=True)
 
     def register_with_event_loop(self, connection: Any, loop: Any) -> None:
-        [queue] = current_app.amqp.queues.consume_from
+        [queue] = app.amqp.queues.consume_from
         loop.call_soon(Listener(self, queue, loop).poll)
 
 

@@ -2,8 +2,9 @@
 
 import logging
 
-from celery import current_app
 from django.core.cache import cache
+
+from config.celery import app
 
 logger = logging.getLogger(__name__)
 
@@ -16,7 +17,7 @@ SOON_MS = 1500
 def wake_workers() -> None:
     try:
         if cache.add(PENDING, True, RESEND_AFTER_SECONDS):
-            current_app.send_task("queues.drain")
+            app.send_task("queues.drain")
     except Exception as error:
         logger.warning("The broker is unreachable, so work waits until it is back: %s", error)
 

@@ -8,12 +8,13 @@ from pydantic_core import to_json
 from queues.access.requests import ApiRequest
 from queues.api.bodies import JsonParser
 from queues.api.token_views import token_view
-from queues.errors import Invalid, NotFound, QueueControlError
+from queues.errors import Invalid, NotFound
 from queues.inputs.base import Model, parse
-from queues.inputs.items import ItemInput, ItemsInput
+from queues.inputs.items import ItemsInput
 from queues.inputs.performers import MINUTE_MS, ClaimInput, FailInput, HeartbeatInput
 from queues.operations import items, performers, transactions
 from queues.orchestrator import bodies, replies
+from queues.orchestrator.adding import add_queue_items
 from queues.orchestrator.addressing import item_query, queue_named, unique_key
 from queues.reports.items import list_items
 
@@ -49,13 +50,8 @@ def bulk_add_queue_items(request: ApiRequest) -> HttpResponse:
     body = _body(request, bodies.AddItems)
     queue = queue_named(request, body.queue_name)
     many = parse(ItemsInput, {"items": body.queue_items, "commit_type": body.commit_type})
-    many.items = [_item_or_refusal(entry) for entry in many.items]
-    outcome = items.add_items(request.actor, queue.uuid, many)
-    failed = []
-    for index, error in outcome.refused.items():
-        cause = many.items[index] if isinstance(many.items[index], QueueControlError) else error
-        failed.append({"Ordinal": index, "ErrorCode": cause.code, "ErrorMessage": cause.message})
-    message = f"Added {len(outcome.added):,} of {len(many.items):,} items."
+    added, failed = add_queue_items(request.actor, queue.uuid, many)
+    message = f"Added {added:,} of {len(many.items):,} items."
     return _json({"Success": not failed, "Message": message, "FailedItems": failed})
 
 
@@ -90,13 +86,6 @@ def set_transaction_result(request: ApiRequest, transaction: str) -> HttpRespons
 @token_view("GET", "POST", "PUT", "PATCH", "DELETE")
 def unknown_route(request: ApiRequest) -> HttpResponse:
     raise NotFound("Of Orchestrator's routes, Queue Control has only those of the SDK's queue service.")
-
-
-def _item_or_refusal(entry: Any) -> ItemInput | QueueControlError:
-    try:
-        return parse(bodies.QueueItem, entry).as_input()
-    except QueueControlError as error:
-        return error
 
 
 def _body(request: ApiRequest, model: type[Model]) -> Model:

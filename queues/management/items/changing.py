@@ -2,14 +2,13 @@
 
 import math
 from collections import Counter
-from typing import Annotated, Any
+from typing import Annotated
 
 from django_typer.management import command
 from typer import Option
 
 from queues.engine.add import CommitType
-from queues.errors import Invalid, QueueControlError, WrongState
-from queues.inputs.base import parse
+from queues.errors import Invalid, WrongState
 from queues.inputs.bulk_actions import BulkActionInput
 from queues.inputs.items import ItemEdit, ItemInput, ItemsInput, PriorityName
 from queues.management import addressing, options
@@ -19,7 +18,7 @@ from queues.management.options import AllFields, FolderKey, FolderPath, Output, 
 from queues.management.output import Format
 from queues.operations import items
 from queues.operations.bulk import actions, running
-from queues.orchestrator.bodies import QueueItem
+from queues.orchestrator.adding import add_queue_items
 from queues.orchestrator.words import FlatContent
 from queues.reports.items import item_shape
 
@@ -81,17 +80,12 @@ class Changing(Reading):
         actor = command_line_actor()
         queue = addressing.queue_id(actor, addressing.folder_of(actor, folder_path, folder_key), queue_name)
         many = given(ItemsInput, items=json_in(queue_items, "--queue-items"), commit_type=commit_type)
-        many.items = [_item_or_refusal(entry) for entry in many.items]
-        outcome = items.add_items(actor, queue, many)
-        failed = []
-        for index, error in sorted(outcome.refused.items()):
-            cause = many.items[index] if isinstance(many.items[index], QueueControlError) else error
-            failed.append({"Ordinal": index, "ErrorCode": cause.code, "ErrorMessage": cause.message})
-        row = {"Success": not failed, "Added": len(outcome.added), "FailedItems": failed}
+        added, failed = add_queue_items(actor, queue, many)
+        row = {"Success": not failed, "Added": added, "FailedItems": failed}
         self.show(output, "QueueItemsAdded", row, success=not failed)
         if failed:
             raise Invalid(
-                f"Added {len(outcome.added):,} of {len(many.items):,} items. "
+                f"Added {added:,} of {len(many.items):,} items. "
                 f"The first refusal, at index {failed[0]['Ordinal']}: {failed[0]['ErrorMessage']}"
             )
 
@@ -161,10 +155,3 @@ class Changing(Reading):
         if action.done != count:
             reasons = [f"{reason}: {number:,}." for reason, number in left.items()]
             raise WrongState(" ".join([f"Deleted {action.done:,} of {count:,}.", *reasons, action.error]))
-
-
-def _item_or_refusal(entry: Any) -> ItemInput | QueueControlError:
-    try:
-        return parse(QueueItem, entry).as_input()
-    except QueueControlError as error:
-        return error

@@ -23,12 +23,16 @@ def test_editing_one_file_fifty_times_gives_one_run(stack, tmp_path):
             wait_until(lambda seen=seen: version() > seen)
     (tmp_path / os.fsdecode(b"\xff")).touch()
     (tmp_path / ".report.txt.swp").touch()
-    assert waiting() == [(str(report), "index", None)]
+    # A file renamed before its last edit is seen reads as a delete and an index, so wait for a later change.
+    later = tmp_path / "later.txt"
+    later.touch()
+    wait_until(lambda: sorted(waiting()) == [(str(later), "index", None), (str(report), "index", None)])
     report.rename(moved)
-    wait_until(lambda: waiting() == [(str(report), "move", str(moved))])
+    wait_until(lambda: (str(report), "move", str(moved)) in waiting())
 
     stack.api.post(f"/queues/{queue}/promote-jobs", {})
     wait_until(lambda: not waiting())
-    [item] = stack.api.get(f"/queues/{queue}/items")["items"]
+    assert stack.api.get(f"/queues/{queue}/counts")["completed"] == 2
+    [item] = stack.api.get(f"/queues/{queue}/items", reference=str(report)[-128:])["items"]
     assert (item["state"], item["attempt"], item["result"]["dest_path"]) == ("completed", 1, str(moved))
     watcher.stop()
