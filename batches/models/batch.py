@@ -128,8 +128,7 @@ class Batch(models.Model):
 
     @property
     def is_open(self) -> bool:
-        """Whether it can still be paused or stopped."""
-        return not (self.group.stopped_at or self.group.finished_at)
+        return self.group.is_open
 
     @property
     def importing(self) -> bool:

@@ -50,10 +50,11 @@ def _report(seen: Batch) -> None:
 def _complete(ledger: Ledger, batch: Batch) -> None:
     shape = BatchShape.of(batch, batch.group.final_totals)
     batch.change(reported_totals=batch.group.final_totals)
-    if batch.group.stopped_at:
+    stopped_at, finished_at = batch.group.stopped_at, batch.group.finished_at
+    if stopped_at and finished_at and stopped_at <= finished_at:
         _send(batch, "batch.canceled", shape)
         return
-    # A retry may have begun since it finished.
+    # A retry may have begun since it finished, and even have been stopped.
     shape.status = Status.COMPLETE
     _send(batch, "batch.completed", shape)
     if batch.on_done_trigger_id and not batch.queue.deleted_at:

@@ -7,7 +7,7 @@ from datetime import timedelta
 from queues.access.actor import Actor
 from queues.engine import Ledger, dedup, edits, holds, locked, moves, steps
 from queues.errors import Duplicate, Invalid
-from queues.models import Item, ItemGroup, JournalEntry, Queue, QueueDeletion, Schedule, State, Trigger
+from queues.models import Item, ItemGroup, JournalEntry, Queue, QueueDeletion, Schedule, Trigger
 from queues.models.fields import NEVER
 from queues.models.item import UNSTARTED
 from queues.operations import archives, journal
@@ -15,7 +15,6 @@ from queues.operations.moves import start_moving
 from queues.operations.queues import catalogue_locked, free_code, require_free_name, save_change
 from queues.operations.schedule import follow
 
-AT_REST = [state for state in State if state != State.ACTIVE]
 # Requests that found the queue before it was deleted still find its row.
 LINGER = timedelta(minutes=1)
 
@@ -71,7 +70,7 @@ def _remove_some(ledger: Ledger, queue: Queue) -> bool:
         return False
     # Newest first: a parent is younger than its children, so no step strands one.
     newest = queue.items.order_by("-id").values_list("id", flat=True)
-    ids = sorted(pk for state in AT_REST for pk in newest.filter(state=state)[: moves.MOVE_STEP])
+    ids = sorted(pk for state in moves.AT_REST for pk in newest.filter(state=state)[: moves.MOVE_STEP])
     some = Item.objects.filter(id__among=ids[-moves.MOVE_STEP :])
     edits.cancel(
         ledger, Item.objects.filter(id__among=[i.pk for i in ledger.load(some) if i.state in UNSTARTED])
@@ -85,7 +84,7 @@ def _move_some(ledger: Ledger, queue: Queue, target: Queue) -> bool:
     if group := queue.groups.first():
         start_moving(ledger, group, target)
         return True
-    for state in AT_REST:
+    for state in moves.AT_REST:
         loose = queue.items.filter(state=state, group=None).exclude(run_at=NEVER)
         if rows := list(loose.values_list("id", "dedup_key")[: moves.MOVE_STEP]):
             _release_clashing_keys(ledger, queue, target, {key for _, key in rows if key is not None})

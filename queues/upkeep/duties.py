@@ -14,10 +14,10 @@ from dataclasses import dataclass
 from types import ModuleType
 from typing import TypeVar
 
-from celery import current_app
 from django.core.cache import cache
 from django.db import OperationalError, connection
 
+from config.celery import app
 from queues.errors import QueueControlError
 
 logger = logging.getLogger(__name__)
@@ -100,7 +100,7 @@ def do_chore(name: str) -> None:
 
 def _send(name: str) -> None:
     if cache.add(f"chore:{name}", True, RESEND_AFTER_SECONDS):
-        current_app.send_task("queues.chore", [name])
+        app.send_task("queues.chore", [name])
 
 
 def _declare(every: float, needed: Callable[[], bool] | None) -> Callable[[Work], Work]:

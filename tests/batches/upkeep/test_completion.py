@@ -4,6 +4,7 @@ from queues.models import Item
 from queues.upkeep.deliveries import deliver_webhooks
 from tests.batches.conftest import numbered
 from tests.factories import TriggerFactory
+from tests.queues.upkeep.keeping import change
 
 
 def webhooks(server):
@@ -86,3 +87,20 @@ def test_each_try_is_listed_and_a_delivery_can_be_sent_again(api, start, driver,
     [delivery] = api.get(f"{batch}/deliveries").json()["items"]
     assert [tried["statusCode"] for tried in delivery["tries"]] == [503, 204]
     assert {request.headers["webhook-id"] for request in server.received()} == {delivery["id"]}
+
+
+def test_stopping_the_retries_of_a_finished_batch_leaves_its_completion_as_it_was(
+    api, start, driver, server, advance
+):
+    batch = start(onDoneWebhookUrl=server.url())
+    driver.fail_all()
+    change(Item.objects.all(), edits.retry)
+    assert api.post(f"{batch}/stop").json()["runsCanceled"] == 3
+    assert not driver.claim()
+    report_batches()
+    advance(seconds=6)
+
+    assert sorted((kind, data["status"]) for kind, data in webhooks(server)) == [
+        ("batch.completed", "complete"),
+        ("batch.updated", "canceled"),
+    ]

@@ -210,3 +210,13 @@ def test_a_queue_that_comes_back_has_its_trigger_parent_and_schedule(api):
         parent,
         ["schedule"],
     )
+
+
+def test_a_deleted_follow_up_moves_with_the_rest(api, queue, default, driver):
+    add(queue, dedup_key="a")
+    running = driver.claim()
+    api.delete(f"/items/{add(queue, dedup_key='a', cooldown_ms=1000).key}")
+    driver.complete(running)
+    api.delete("/queues/invoices?items=move")
+
+    assert (fresh(queue).n_items, fresh(default).n_items) == (0, 2)
