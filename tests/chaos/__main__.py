@@ -17,6 +17,7 @@ parser.add_argument("--seed", type=int, default=1, help="fixes the order and the
 parser.add_argument("--items", type=int, default=200_000, help="rows of batches; other items come on top")
 parser.add_argument("--faults", type=int, default=208)
 parser.add_argument("--seconds", type=float, default=330, help="the time over which both are spread")
+parser.add_argument("--tolerance", type=float, default=2, help="seconds from a claim to its request; under 5")
 parser.add_argument("--rolling", action="store_true", help="no faults: restart each process cleanly")
 parser.add_argument("--without", choices=sabotage.EDITS, help="run a copy of the product that lacks this")
 parser.add_argument("--keep", action="store_true", help="keep the logs of a run that passes")

@@ -6,9 +6,6 @@ from typing import NamedTuple
 
 from tests.chaos.load import QUEUES
 
-# The longest that a request may take to arrive after its claim, or after its worker's thaw.
-TOLERANCE_SECONDS = 2.0
-
 
 class Said(NamedTuple):
     state: str
@@ -19,6 +16,7 @@ class Said(NamedTuple):
 
 class Evidence:
     def __init__(self, client, witness, load, performers, faults):
+        self.tolerance = load.tolerance
         self.load, self.performers, self.thaws = load, performers, faults.worker_thaws
         self.runs, self.hooks = witness.runs, witness.hooks
         self.counts = {queue: client.get(f"/queues/{queue}/counts") for queue in QUEUES}
@@ -61,4 +59,4 @@ class Evidence:
         )
 
     def _follows_thaw(self, time):
-        return any(0 <= time - thaw <= TOLERANCE_SECONDS for thaw in self.thaws)
+        return any(began <= time <= ended + self.tolerance for began, ended in self.thaws)

@@ -102,9 +102,10 @@ class Faults:
         wait_until(node.has_forked, node.name)
         node.process.freeze()
         time.sleep(random.uniform(*FREEZE_SECONDS))
-        if node.kind == "worker":
-            self.worker_thaws.append(time.time())
+        began = time.time()
         node.process.thaw()
+        if node.kind == "worker":
+            self.worker_thaws.append((began, time.time()))
 
     def _trouble(self, who, how, random):
         self.witness.trouble[who] = how

@@ -7,7 +7,8 @@ from dataclasses import dataclass
 CONCURRENCY = 8
 RATE_LIMIT = 100
 RATE_WINDOW_SECONDS = 5
-PAUSE_SECONDS = 4
+# How long a pause is watched, once the tolerance has passed.
+PAUSE_SECONDS = 2
 BATCH_ROWS = 1000
 # A file of this many padded rows is too large for a request, so upkeep reads it from storage.
 LARGE_ROWS, PADDING = 120, "x" * 100_000
@@ -34,8 +35,8 @@ class Batch:
 class Load:
     """Each method of `rounds` is one round of a caller, which is repeated on a thread of its own."""
 
-    def __init__(self, client, witness, *, calm):
-        self.client, self.witness, self.calm = client, witness, calm
+    def __init__(self, client, witness, *, calm, tolerance):
+        self.client, self.witness, self.calm, self.tolerance = client, witness, calm, tolerance
         self.accepted = {}  # An item's name: its queue.
         self.batches = {}
         self.flows = {}  # A parent's name: its children's.
@@ -109,7 +110,7 @@ class Load:
     def pause(self, random):
         self.client.must("POST", "/queues/paused/pause")
         answered = time.time()
-        time.sleep(PAUSE_SECONDS)
+        time.sleep(self.tolerance + PAUSE_SECONDS)
         self.pauses.append((answered, time.time()))
         self.client.must("POST", "/queues/paused/resume")
 

@@ -4,7 +4,6 @@ from bisect import bisect_right
 from collections import Counter
 from itertools import accumulate
 
-from tests.chaos.evidence import TOLERANCE_SECONDS
 from tests.chaos.load import CONCURRENCY, RATE_LIMIT, RATE_WINDOW_SECONDS
 
 OUTCOMES = ("runsComplete", "runsFailed", "runsTimeout", "runsCanceled")
@@ -49,7 +48,7 @@ def most_at_once(seen):
 
 
 def most_in_a_window(seen):
-    times, span = seen.prompt_arrivals("rated"), RATE_WINDOW_SECONDS - TOLERANCE_SECONDS
+    times, span = seen.prompt_arrivals("rated"), RATE_WINDOW_SECONDS - seen.tolerance
     return max((bisect_right(times, time + span) - first for first, time in enumerate(times)), default=0)
 
 
@@ -63,7 +62,7 @@ def limits_bind(seen):
 def pause_holds(seen):
     for time in seen.prompt_arrivals("paused"):
         for answered, resumed in seen.load.pauses:
-            if answered + TOLERANCE_SECONDS < time < resumed:
+            if answered + seen.tolerance < time < resumed:
                 yield f"a request came {time - answered:.1f} s after a pause had answered"
     if seen.active_at_gate != seen.running_at_gate:
         yield f"{seen.active_at_gate} were active while {seen.running_at_gate} ran"

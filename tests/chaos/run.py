@@ -28,6 +28,8 @@ class Plan:
     items: int
     faults: int
     seconds: float
+    # The longest that a request may take to arrive after its claim, or after its worker's thaw.
+    tolerance: float
     # Restart each process cleanly, in place of the faults.
     rolling: bool = False
 
@@ -49,7 +51,7 @@ def run(plan, folder, source=None):
 class _Run:
     def __init__(self, plan, cluster, witness, client):
         self.plan, self.cluster, self.witness, self.client = plan, cluster, witness, client
-        self.load = Load(client, witness, calm=plan.rolling)
+        self.load = Load(client, witness, calm=plan.rolling, tolerance=plan.tolerance)
         self.performers = Performers(client, witness, calm=plan.rolling)
         self.reviewer = Reviewer(client)
         self.faults = Faults(cluster, witness)
