@@ -13,12 +13,14 @@ from batches.reports.deliveries import DeliveryShape
 from batches.reports.preview import Preview
 from batches.transfers import attachment
 from queues.access.requests import ApiRequest
+from queues.api import openapi
 from queues.inputs.paging import Paging
 from queues.reports.bulk_actions import BulkActionShape
 from queues.reports.shape import Listing
 
 router = Router(by_alias=True, tags=["Batches"])
 
+TABLE = openapi.download(*openapi.TABLES)
 WithDependents = Annotated[bool, Query(alias="withDependents")]
 
 
@@ -60,12 +62,14 @@ def get_batch(request: ApiRequest, batch_id: str) -> BatchShape:
 
 
 @router.delete("/batches/{batch_id}", response=BatchShape)
-def delete_batch(request: ApiRequest, batch_id: str, with_dependents: WithDependents = False) -> BatchShape:
+def delete_batch(request: ApiRequest, batch_id: str, with_dependents: TABLE = openapi.download(*openapi.TABLES)
+WithDependents = False) -> BatchShape:
     return BatchShape.of(control.delete_batch(request.actor, batch_id, with_dependents=with_dependents))
 
 
 @router.post("/batches/{batch_id}/stop", response=BatchShape)
-def stop_batch(request: ApiRequest, batch_id: str, with_dependents: WithDependents = False) -> BatchShape:
+def stop_batch(request: ApiRequest, batch_id: str, with_dependents: TABLE = openapi.download(*openapi.TABLES)
+WithDependents = False) -> BatchShape:
     return BatchShape.of(control.stop_batch(request.actor, batch_id, with_dependents=with_dependents))
 
 
@@ -100,17 +104,17 @@ def correct_rows(request: ApiRequest, batch_id: str) -> Corrected:
     return corrections.correct_rows(request.actor, batch_id, *with_file(request, FileInput))
 
 
-@router.get("/batches/{batch_id}/results.{form}")
+@router.get("/batches/{batch_id}/results.{form}", openapi_extra=TABLE)
 def download_results(request: ApiRequest, batch_id: str, form: results.Format) -> StreamingHttpResponse:
     return attachment(results.results(request.actor, batch_id, form))
 
 
-@router.get("/batches/{batch_id}/failed.{form}")
+@router.get("/batches/{batch_id}/failed.{form}", openapi_extra=TABLE)
 def download_failed_rows(request: ApiRequest, batch_id: str, form: results.Format) -> StreamingHttpResponse:
     return attachment(results.failed_rows(request.actor, batch_id, form))
 
 
-@router.get("/batches/{batch_id}/skipped.csv")
+@router.get("/batches/{batch_id}/skipped.csv", openapi_extra=openapi.download("text/csv"))
 def download_skipped_rows(request: ApiRequest, batch_id: str) -> StreamingHttpResponse:
     return attachment(results.skipped(request.actor, batch_id))
 

@@ -4,6 +4,7 @@ from ninja import Query, Router
 
 from queues.access import accounts, scope
 from queues.access.requests import ApiRequest
+from queues.api.short_lists import paged
 from queues.inputs.base import Handle
 from queues.inputs.journal import JournalQuery
 from queues.inputs.paging import Paging
@@ -64,9 +65,9 @@ def change_password(request: ApiRequest, body: PasswordChange) -> None:
 
 
 @router.get("/tokens", response=Listing[TokenShape])
-def list_tokens(request: ApiRequest) -> Any:
+def list_tokens(request: ApiRequest, paging: Query[Paging]) -> Any:
     """Yours, and those of the programs that you manage."""
-    return Listing(items=[TokenShape.of(token) for token in people.tokens(request.actor)], next=None)
+    return paged(map(TokenShape.of, people.tokens(request.actor)), paging)
 
 
 @router.post("/tokens", response={201: NewTokenShape})
@@ -82,9 +83,9 @@ def revoke_token(request: ApiRequest, id: str) -> None:
 
 
 @router.get("/folders", response=Listing[FolderShape])
-def list_folders(request: ApiRequest) -> Any:
+def list_folders(request: ApiRequest, paging: Query[Paging]) -> Any:
     visible = scope.folders(request.actor, *scope.ANY_ROLE)
-    return Listing(items=[FolderShape.of(folder) for folder in visible], next=None)
+    return paged(map(FolderShape.of, visible), paging)
 
 
 @router.post("/folders", response={201: FolderShape})

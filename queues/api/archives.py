@@ -6,6 +6,7 @@ from ninja import Query, Router, Status
 
 from queues.access import scope
 from queues.access.requests import ApiRequest
+from queues.api.short_lists import paged
 from queues.inputs.paging import Paging
 from queues.models import Role
 from queues.operations import archives as operations
@@ -55,9 +56,9 @@ def download_queue_archives(request: ApiRequest, q: str) -> StreamingHttpRespons
 
 
 @router.get("/queues/{q}/retention-passes", response=Listing[PassShape])
-def list_retention_passes(request: ApiRequest, q: str) -> Listing[PassShape]:
+def list_retention_passes(request: ApiRequest, q: str, paging: Query[Paging]) -> Listing[PassShape]:
     queue = scope.find_queue(request.actor, q, Role.VIEWER)
-    return Listing(items=reports.last_passes(request.actor, queue), next=None)
+    return paged(reports.last_passes(request.actor, queue), paging)
 
 
 def _download(name: str, chunks: Iterator[bytes]) -> StreamingHttpResponse:

@@ -9,7 +9,9 @@ from django.http import HttpRequest
 from ninja.parser import Parser
 
 from queues import limits
+from queues.api.attachment_files import MULTIPART_FRAME_BYTES
 from queues.errors import TooLarge
+from queues.operations.discussion import require_attachable
 
 CSV_FIELDS = ("csvData", "csv_data")
 
@@ -38,19 +40,29 @@ def prepare(request: Any) -> None:
     """Take in a chunked body, which Django would read as empty, and let an empty one mean `{}`."""
     if "Transfer-Encoding" in request.headers and not request.META.get("CONTENT_LENGTH"):
         _spool(request)
+    if is_multipart(request):
+        length = request.META.get("CONTENT_LENGTH", "")
+        _require_uploadable(request, int(length) if length.isdecimal() else 0)
     if request.META.get("CONTENT_LENGTH", "") in ("", "0") and not is_multipart(request):
         request._body = b"{}"
 
 
+def _require_uploadable(request: HttpRequest, length: int) -> None:
+    """By the length alone: reading one field of a form reads all its files."""
+    if request.path.endswith("/attachments"):
+        require_attachable(length - MULTIPART_FRAME_BYTES)
+    if length > limits.FILE_BYTES + limits.MIB:
+        raise TooLarge("The file is larger than the limit of 1 GiB.")
+
+
 def _spool(request: Any) -> None:
-    is_upload = is_multipart(request)
-    most = limits.FILE_BYTES + limits.MIB if is_upload else settings.DATA_UPLOAD_MAX_MEMORY_SIZE
     # The request owns the file from here on.
     request._stream = spool = SpooledTemporaryFile(limits.MIB)  # noqa: SIM115
     while chunk := request.META["wsgi.input"].read(limits.MIB):
         spool.write(chunk)
-        if spool.tell() > most:
-            spool.close()
-            raise TooLarge("The file is larger than the limit of 1 GiB.") if is_upload else too_large()
+        if is_multipart(request):
+            _require_uploadable(request, spool.tell())
+        elif spool.tell() > settings.DATA_UPLOAD_MAX_MEMORY_SIZE:
+            raise too_large()
     request.META["CONTENT_LENGTH"] = str(spool.tell())
     spool.seek(0)

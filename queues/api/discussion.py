@@ -4,6 +4,7 @@ from django.http import HttpResponseBase
 from ninja import Body, Query, Router, Status
 
 from queues.access.requests import ApiRequest
+from queues.api import openapi
 from queues.api import attachment_files
 from queues.inputs.discussion import CommentInput
 from queues.inputs.paging import Paging
@@ -18,7 +19,6 @@ router = Router(by_alias=True, tags=["Comments and attachments"])
 BYTES = {"type": "string", "format": "binary"}
 FORM = {"type": "object", "properties": {"file": BYTES}, "required": ["file"]}
 UPLOAD = {"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": FORM}}}}
-DOWNLOAD = {"responses": {200: {"description": "The file", "content": {"*/*": {"schema": BYTES}}}}}
 
 
 @router.get("/items/{key}/comments", response=Listing[CommentShape])
@@ -42,7 +42,7 @@ def attach_to_item(request: ApiRequest, key: str) -> Any:
     return Status(201, AttachmentShape.of(operations.attach_to_item(request.actor, key, file)))
 
 
-@router.get("/items/{key}/attachments/{attachment_id}", openapi_extra=DOWNLOAD)
+@router.get("/items/{key}/attachments/{attachment_id}", openapi_extra=openapi.download("*/*"))
 def download_attachment(request: ApiRequest, key: str, attachment_id: str) -> HttpResponseBase:
     return attachment_files.download(request, reports.find_attachment(request.actor, key, attachment_id))
 

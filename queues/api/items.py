@@ -5,6 +5,7 @@ from ninja import Body, Query, Router, Status
 
 from queues.access import scope
 from queues.access.requests import ApiRequest
+from queues.api import openapi
 from queues.api import bulk_actions
 from queues.console.items.downloads import download
 from queues.inputs.item_filter import ItemFilter, ItemQuery
@@ -74,7 +75,7 @@ def add_routed_item(request: ApiRequest, body: Body[RoutedItemInput]) -> Any:
     return _added(request, operations.add_routed_item(request.actor, body))
 
 
-@router.get("/items/export.{form}")
+@router.get("/items/export.{form}", openapi_extra=openapi.download(*openapi.TABLES))
 def export_items(request: ApiRequest, form: Format, by: Query[ItemFilter]) -> StreamingHttpResponse:
     return download(request.actor, by, form)
 

@@ -3,6 +3,8 @@ from uuid import UUID
 from ninja import Query, Router
 
 from queues.access.requests import ApiRequest
+from queues.inputs.paging import Paging
+from queues.api.short_lists import paged
 from queues.inputs.alerts import AlertFilter, AlertRuleInput
 from queues.inputs.overview import OverviewFilter, PauseSelection, QueuePaging, QueueSelection
 from queues.models import Queue
@@ -51,8 +53,8 @@ def list_alerts(request: ApiRequest, wanted: Query[AlertFilter]) -> Listing[Aler
 
 
 @router.get("/queues/{q}/alert-rules", response=Listing[AlertRuleShape])
-def list_alert_rules(request: ApiRequest, q: str) -> Listing[AlertRuleShape]:
-    return Listing(items=[AlertRuleShape.of(rule) for rule in alerts.list_rules(request.actor, q)], next=None)
+def list_alert_rules(request: ApiRequest, q: str, paging: Query[Paging]) -> Listing[AlertRuleShape]:
+    return paged(map(AlertRuleShape.of, alerts.list_rules(request.actor, q)), paging)
 
 
 @router.put("/queues/{q}/alert-rules/{kind}", response=AlertRuleShape)

@@ -22,6 +22,7 @@ REFUSALS = {
     422: "The input is invalid. details.fields says where.",
     503: "The database is unreachable, the disk is full, or an encryption key is missing.",
 }
+TABLES = ("text/csv", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet")
 KEY_PARAMETER = {
     "in": "header",
     "name": idempotency.HEADER,
@@ -58,6 +59,12 @@ class DocumentedApi(NinjaAPI):
                         body.get("required") or body.get("type") == "array"
                     )
         return document
+
+
+def download(*media_types: str) -> dict[str, Any]:
+    """For the `openapi_extra` of a route that answers with a file."""
+    content = {name: {"schema": {"type": "string", "format": "binary"}} for name in media_types}
+    return {"responses": {200: {"description": "The file", "content": content}}}
 
 
 def json_schema(body: dict[str, Any] | None) -> dict[str, Any]:

@@ -1,6 +1,8 @@
 from ninja import Body, Query, Router
 
 from queues.access.requests import ApiRequest
+from queues.inputs.paging import Paging
+from queues.api.short_lists import paged, rows_needed
 from queues.inputs.review import CorrectionInput, Inbox, ReviewerInput, Seen, SpreadInput, StatusInput
 from queues.models.folder import SHARED
 from queues.operations import review
@@ -30,14 +32,14 @@ def count_inbox(request: ApiRequest, query: Query[Inbox]) -> InboxCounts:
 
 @router.get("/reviews/causes", response=Listing[Cause])
 def list_causes(request: ApiRequest, query: Query[Inbox]) -> Listing[Cause]:
-    return Listing(items=inbox.open_inbox(request.actor, query).causes(query.limit), next=None)
+    return paged(inbox.open_inbox(request.actor, query).causes(rows_needed(query)), query)
 
 
 @router.get("/reviews/reviewers", response=Listing[ReviewerShape])
-def list_reviewers(request: ApiRequest, folder: str = SHARED, queue: str = "") -> Listing[ReviewerShape]:
+def list_reviewers(request: ApiRequest, paging: Query[Paging], folder: str = SHARED, queue: str = "") -> Listing[ReviewerShape]:
     actor = request.actor
     users = inbox.queue_reviewers(actor, queue) if queue else inbox.folder_reviewers(actor, folder)
-    return Listing(items=[ReviewerShape.of(user) for user in users], next=None)
+    return paged(map(ReviewerShape.of, users), paging)
 
 
 @router.post("/reviews/reviewer", response=ReviewedShape)

@@ -1,6 +1,7 @@
 """What every REST route shares: the token, JSON in and out, and one form of error."""
 
 import json
+import re
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -40,9 +41,16 @@ class JsonRenderer(BaseRenderer):
 
 
 def error_reply(error: QueueControlError) -> HttpResponse:
-    body = json.dumps({"code": error.code, "message": error.message, "details": error.details}, default=str)
+    details = _in_camel_case(error.details)
+    if "fields" in details:
+        details["fields"] = _in_camel_case(details["fields"])
+    body = json.dumps({"code": error.code, "message": error.message, "details": details}, default=str)
     headers = {"WWW-Authenticate": "Bearer"} if error.status == 401 else {}
     return HttpResponse(body, "application/json", error.status, headers=headers)
+
+
+def _in_camel_case(named: dict[str, Any]) -> dict[str, Any]:
+    return {re.sub(r"(?<=[a-z])_([a-z])", lambda gap: gap[1].upper(), name): v for name, v in named.items()}
 
 
 def create_api(**options: Any) -> NinjaAPI:

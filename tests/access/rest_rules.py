@@ -51,7 +51,7 @@ ACCOUNTS = [
 CATALOGUE = [
     *reading(SIGNED_IN, "/api/queues", "/api/triggers"),
     *reading(VIEWER, Q, f"{Q}/schedule", "/api/queues?folder=$folder", "/api/triggers/$trigger"),
-    *reading(MANAGER, f"{Q}/deletion-preview"),
+    *reading(MANAGER, f"{Q}/deletion-preview", f"{Q}/alert-rules"),
     Rule(f"GET {Q}/webhook-secret", MANAGER, changes=True),
     Rule(f"POST {Q}/webhook-secret/rotate", MANAGER),
     Rule("POST /api/queues", MANAGER, {"name": "New", "folder": "$folder"}),
@@ -68,7 +68,7 @@ CATALOGUE = [
 ]
 
 CONTROL = [
-    *reading(VIEWER, *under(Q, "counts why metrics events limits stats alert-rules")),
+    *reading(VIEWER, *under(Q, "counts why metrics events limits stats")),
     *reading(VIEWER, *under(Q, "rate-limit concurrency stall-config dlq-config")),
     Rule(f"POST {Q}/pause", OPERATOR),
     Rule("POST /api/queues/$paused_queue/resume", OPERATOR),
