@@ -4,8 +4,7 @@ from django.http import HttpResponseBase
 from ninja import Body, Query, Router, Status
 
 from queues.access.requests import ApiRequest
-from queues.api import openapi
-from queues.api import attachment_files
+from queues.api import attachment_files, openapi
 from queues.inputs.discussion import CommentInput
 from queues.inputs.paging import Paging
 from queues.operations import discussion as operations

@@ -5,8 +5,7 @@ from ninja import Body, Query, Router, Status
 
 from queues.access import scope
 from queues.access.requests import ApiRequest
-from queues.api import openapi
-from queues.api import bulk_actions
+from queues.api import bulk_actions, openapi
 from queues.console.items.downloads import download
 from queues.inputs.item_filter import ItemFilter, ItemQuery
 from queues.inputs.items import ItemEdit, ItemInput, ItemsInput, RoutedItemInput

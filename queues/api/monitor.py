@@ -3,10 +3,10 @@ from uuid import UUID
 from ninja import Query, Router
 
 from queues.access.requests import ApiRequest
-from queues.inputs.paging import Paging
 from queues.api.short_lists import paged
 from queues.inputs.alerts import AlertFilter, AlertRuleInput
 from queues.inputs.overview import OverviewFilter, PauseSelection, QueuePaging, QueueSelection
+from queues.inputs.paging import Paging
 from queues.models import Queue
 from queues.operations.alerts import set_alert_rule
 from queues.operations.overview import pause_queues, resume_queues

@@ -1,8 +1,8 @@
 from ninja import Body, Query, Router
 
 from queues.access.requests import ApiRequest
-from queues.inputs.paging import Paging
 from queues.api.short_lists import paged, rows_needed
+from queues.inputs.paging import Paging
 from queues.inputs.review import CorrectionInput, Inbox, ReviewerInput, Seen, SpreadInput, StatusInput
 from queues.models.folder import SHARED
 from queues.operations import review
@@ -36,7 +36,9 @@ def list_causes(request: ApiRequest, query: Query[Inbox]) -> Listing[Cause]:
 
 
 @router.get("/reviews/reviewers", response=Listing[ReviewerShape])
-def list_reviewers(request: ApiRequest, paging: Query[Paging], folder: str = SHARED, queue: str = "") -> Listing[ReviewerShape]:
+def list_reviewers(
+    request: ApiRequest, paging: Query[Paging], folder: str = SHARED, queue: str = ""
+) -> Listing[ReviewerShape]:
     actor = request.actor
     users = inbox.queue_reviewers(actor, queue) if queue else inbox.folder_reviewers(actor, folder)
     return paged(map(ReviewerShape.of, users), paging)

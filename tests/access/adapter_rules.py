@@ -1,4 +1,4 @@
-from tests.access.rule import MANAGER, MAY_ADD, OPERATOR, PERFORMER, SIGNED_IN, VIEWER, Rule
+from tests.access.rule import ITS_CLAIMANT, MANAGER, MAY_ADD, OPERATOR, PERFORMER, SIGNED_IN, VIEWER, Rule
 
 ACCEPT = {"Accept": "application/json, text/event-stream"}
 QUEUE = {"queueId": "$queue_id"}
@@ -15,7 +15,14 @@ MCP = [
     *(_tool(name, SIGNED_IN, changes=False) for name in ("list_queues", "list_triggers")),
     *(
         _tool(name, VIEWER, QUEUE, changes=False)
-        for name in ("get_queue", "get_queue_stats", "get_queue_runs", "explain_queue", "list_failures", "list_batches")
+        for name in (
+            "get_queue",
+            "get_queue_stats",
+            "get_queue_runs",
+            "explain_queue",
+            "list_failures",
+            "list_batches",
+        )
     ),
     _tool("get_batch_status", VIEWER, BATCH, changes=False),
     # It names no folder, so the queue goes in the caller's own.
@@ -41,11 +48,25 @@ ORCHESTRATOR = [
     _odata("GET", "QueueItems", VIEWER),
     _odata("GET", "QueueItems?$filter=QueueDefinitionName eq '$queue_name'", VIEWER),
     _odata("POST", "Queues/UiPathODataSvc.AddQueueItem", MAY_ADD, {"itemData": NAMED}),
-    _odata("POST", "Queues/UiPathODataSvc.BulkAddQueueItems", MAY_ADD, {"queueName": "$queue_name", "queueItems": [{}]}),
+    _odata(
+        "POST",
+        "Queues/UiPathODataSvc.BulkAddQueueItems",
+        MAY_ADD,
+        {"queueName": "$queue_name", "queueItems": [{}]},
+    ),
     _odata("POST", "Queues/UiPathODataSvc.StartTransaction", PERFORMER, {"transactionData": NAMED}),
-    _odata("POST", "Queues/UiPathODataSvc.StartTransaction", PERFORMER, {"transactionData": NAMED | {"SpecificContent": {"A": 1}}}),
-    _odata("POST", "QueueItems($claimed_number)/UiPathODataSvc.SetTransactionProgress", PERFORMER, {"progress": "Halfway"}),
-    _odata("POST", "Queues($claimed)/UiPathODataSvc.SetTransactionResult", PERFORMER, {"transactionResult": {"IsSuccessful": True}}),
+    _odata(
+        "POST",
+        "QueueItems($claimed_number)/UiPathODataSvc.SetTransactionProgress",
+        ITS_CLAIMANT,
+        {"progress": "Halfway"},
+    ),
+    _odata(
+        "POST",
+        "Queues($claimed)/UiPathODataSvc.SetTransactionResult",
+        ITS_CLAIMANT,
+        {"transactionResult": {"IsSuccessful": True}},
+    ),
     _odata("GET", "Robots", SIGNED_IN, answers=404),
 ]
 

@@ -7,8 +7,10 @@ from tests.access.rule import ADMIN, ANYONE, Rule, reading
 
 SITE = [
     *reading(ADMIN, "/admin/", "/admin/queues/", "/admin/jsi18n/", "/admin/password_change/done/"),
-    *reading(ADMIN, "/admin/login/", "/admin/autocomplete/?app_label=queues&model_name=membership&field_name=user"),
-    *reading(ADMIN, "/admin/nothing", answers=404),
+    *reading(
+        ADMIN, "/admin/login/", "/admin/autocomplete/?app_label=queues&model_name=membership&field_name=user"
+    ),
+    *reading(ADMIN, "/admin/nothing", "/admin/r/0/0/", answers=404),
     *reading(ANYONE, "/admin/password_change/"),
     Rule("POST /admin/logout/", ANYONE, changes=False),
 ]
@@ -20,7 +22,9 @@ def rules(request):
     for model, pages in admin.site._registry.items():
         listing = reverse(f"admin:{model._meta.app_label}_{model._meta.model_name}_changelist")
         row = pages.get_queryset(request).order_by("pk").first()
-        yield from reading(ADMIN, listing, *(f"{listing}{row.pk}/{page}" for page in ("", "change/", "history/")))
+        yield from reading(
+            ADMIN, listing, *(f"{listing}{row.pk}/{page}" for page in ("", "change/", "history/"))
+        )
         yield Rule(f"GET {listing}add/", ADMIN, answers=200 if pages.has_add_permission(request) else 403)
         may_delete = pages.has_delete_permission(request, row)
         yield Rule(f"GET {listing}{row.pk}/delete/", ADMIN, answers=200 if may_delete else 403)

@@ -23,9 +23,9 @@ QUEUE = {
     "max_retries": 0,
     "retry_delay_ms": 0,
     "retention_days": 30,
-    "retention_action": "archive",
+    "retention_action": "Archive",
     "stale_retention_days": 180,
-    "stale_retention_action": "archive",
+    "stale_retention_action": "Archive",
 }
 TRIGGER = {
     "name": "new",
@@ -57,7 +57,13 @@ SETTINGS = [
     *reading(VIEWER, "/journal?queue=$queue"),
     *form("/settings", SIGNED_IN, {"refresh_ms": 5000, "theme": "dark", "time_zone": "UTC"}),
     *form("/settings/password", SIGNED_IN, PASSWORDS),
-    *form("/settings/tokens/new", MANAGER, {"name": "A", "username": "${word}program"}, shown_to=SIGNED_IN, **NOT_OFFERED),
+    *form(
+        "/settings/tokens/new",
+        MANAGER,
+        {"name": "A", "username": "${word}program"},
+        shown_to=SIGNED_IN,
+        **NOT_OFFERED,
+    ),
     *form("/settings/tokens/$token/revoke", MANAGER, **PRIVATE),
     *form("/settings/folders/new?folder=$folder", MANAGER, {"path": "$folder/New"}),
     Rule("GET /settings/members?folder=$top", MANAGER),
@@ -91,14 +97,21 @@ CONTROL = [
     Rule(f"POST {C}/dedup-key/release", OPERATOR, {"key": "${word}dedup"}),
     *form(f"{C}/events/trim?keep=0", OPERATOR, {"keep": 0, "through": 1000}, shown_to=VIEWER),
     Rule(f"POST {C}/policies/concurrency", OPERATOR, {"seen": "$concurrency_tag", "concurrency": 5}),
-    *form(f"{C}/policies/rate-limit/clear", OPERATOR, {"seen": "$rate_limit_tag", "name": "$queue_name"}, shown_to=VIEWER),
+    *form(
+        f"{C}/policies/rate-limit/clear",
+        OPERATOR,
+        {"seen": "$rate_limit_tag", "name": "$queue_name"},
+        shown_to=VIEWER,
+    ),
 ]
 
 CATALOGUE = [
     *reading(SIGNED_IN, "/queues", "/triggers"),
     *form("/queues/new", MANAGER, QUEUE, shown_to=MANAGER | {"outsider"}, **NOT_OFFERED),
     *form("/queues/$paused_queue", MANAGER, QUEUE | {"version": 1, "code": "new"}, shown_to=VIEWER),
-    *form("/queues/$queue/breaker", MANAGER, {"version": "$version", "breaker_threshold": 5}, shown_to=VIEWER),
+    *form(
+        "/queues/$queue/breaker", MANAGER, {"version": "$version", "breaker_threshold": 5}, shown_to=VIEWER
+    ),
     *form("/queues/$queue/schedule", MANAGER, SCHEDULE, shown_to=VIEWER),
     Rule("GET /queues/$queue", VIEWER),
     Rule("POST /queues/$queue/share", MANAGER, {"folder": "$vacant"}),
@@ -119,11 +132,15 @@ ITEMS = [
     *reading(VIEWER, *under("/items/$completed", "content.json result.json")),
     *reading(VIEWER, *under("/items/$failed/attachments", "$attachment $attachment/tail")),
     *form("/items/new?queue=$queue", MAY_ADD, ITEM),
-    *form("/items/new/many?queue=$queue", MAY_ADD, {"queue": "$queue", "items": '[{"content": {}}]', "commit_type": "AllOrNothing"}),
+    *form(
+        "/items/new/many?queue=$queue",
+        MAY_ADD,
+        {"queue": "$queue", "items": '[{"content": {}}]', "commit_type": "AllOrNothing"},
+    ),
     *form("/items/$ready/edit", OPERATOR, ITEM | {"version": "$ready_version"}),
     *form("/items/$ready/delete", OPERATOR),
     Rule("GET /items/$child/delete", OPERATOR),
-    Rule("POST /items/bulk", OPERATOR, {"kind": "priority", "filter": "queue=$queue"}),
+    Rule("POST /items/bulk", OPERATOR, {"kind": "priority", "keys": "$ready"}),
     Rule("GET /items/bulk/$bulk", ITS_OWNER, **PRIVATE),
     Rule("POST /items/bulk/$bulk/confirm", ITS_OWNER, {"total": 1}, **PRIVATE),
     Rule("POST /items/bulk/$bulk/stop", ITS_OWNER, **PRIVATE),
@@ -155,7 +172,13 @@ BATCHES = [
     *reading(VIEWER, "/batches?queue=$queue", "/batches/$batch"),
     *reading(VIEWER, *under("/batches/$batch", "results.csv failed.xlsx skipped.csv")),
     Rule("POST /batches/sample", OPERATOR),
-    *form("/batches/new", OPERATOR, {"queue": "$queue", "file": File("a.csv", "A\n1\n")}, shown_to=SIGNED_IN, **NOT_OFFERED),
+    *form(
+        "/batches/new",
+        OPERATOR,
+        {"queue": "$queue", "file": File("a.csv", "A\n1\n")},
+        shown_to=SIGNED_IN,
+        **NOT_OFFERED,
+    ),
     Rule("GET /batches/new?again=$batch", OPERATOR),
     *form("/batches/new/$upload?queue=$queue", ITS_OWNER, START, **PRIVATE),
     Rule("GET /batches/new/$upload/problems.csv?queue=$queue", ITS_OWNER, **PRIVATE),
@@ -167,7 +190,7 @@ BATCHES = [
     Rule("POST /batches/$archived_batch/unarchive", OPERATOR),
     *form("/batches/$open_batch/stop", OPERATOR),
     *form("/batches/$batch/delete", OPERATOR),
-    *form("/batches/$open_batch/move", OPERATOR, {"to": "$paused_queue"}),
+    *form("/batches/$open_batch/move", OPERATOR, {"to": "$paused_queue_id"}),
 ]
 
 RULES = [*SIGNING_IN, *SETTINGS, *MONITORING, *CONTROL, *CATALOGUE, *ITEMS, *REVIEWS, *BATCHES]

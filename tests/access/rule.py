@@ -15,9 +15,9 @@ REVIEWER = OPERATOR | {"reviewer"}
 VIEWER = REVIEWER | {"viewer"}
 PERFORMER = ADMIN | {"performer"}
 MAY_ADD = OPERATOR | PERFORMER
-ANY_MANAGER = MANAGER | {"outsider"}
 SIGNED_IN = VIEWER | {"performer", "outsider"}
 ANYONE = SIGNED_IN | {"stranger"}
+ITS_CLAIMANT = frozenset({"performer"})
 ITS_OWNER = frozenset({"operator"})
 
 

@@ -2,27 +2,34 @@
 
 import re
 from dataclasses import replace
+from itertools import chain
 
 import pytest
 from django.template import Template
 from django.test import utils
 from django.urls import URLResolver, get_resolver
+from django.utils import timezone
 
 from config.api import api
+from queues.engine import sql
 from tests.access import adapter_rules, admin_rules, console_rules, rest_rules
-from tests.access.asking import Caller, Witness
+from tests.access.asking import Caller, Witness, undone
 from tests.access.rule import PERFORMER, SIGNED_IN, VIEWER, Rule
 from tests.factories import MembershipFactory
 from tests.fixtures import Api
 
-RULES = [*console_rules.RULES, *rest_rules.RULES, *adapter_rules.RULES]
+INTERFACES = {"console": console_rules.RULES, "rest": rest_rules.RULES, "adapters": adapter_rules.RULES}
+RULES = list(chain(*INTERFACES.values()))
+NOT_ABOUT_WORK = ("/settings/two-step", "/api/docs", "/api/openapi.json")
+# CSRF tokens and nonces.
+RANDOM = re.compile(r'\b[A-Za-z0-9]{64}\b|nonce="[^"]*"')
 ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 # A performer has to know where it may add, and with what.
 KNOWN_TO_PERFORMERS = re.compile(r"hush(top|folder|partner|vacant|performer|\w*trigger|\w*queue(code|name))")
 
 
 @pytest.fixture
-def walk(furnish, member, api_as, rf, monkeypatch):
+def walk(furnish, member, rf, monkeypatch):
     return Walk(furnish, member("admin"), rf, monkeypatch)
 
 
@@ -37,7 +44,8 @@ class Walk:
         self.witness = Witness(self.hidden.server)
         request = rf.get("/")
         request.user = admin
-        self.rules = [rule.about(self.hidden) for rule in RULES] + list(admin_rules.rules(request))
+        self.rules = {name: [rule.about(self.hidden) for rule in rules] for name, rules in INTERFACES.items()}
+        self.rules["admin"] = list(admin_rules.rules(request))
         # The test client would keep a copy of each template's context, which takes most of a page's time.
         monkeypatch.setattr(Template, "_render", utils._TestState.saved_data.template_render)
 
@@ -47,7 +55,11 @@ class Walk:
         own.api, hidden.api = admin, admin
         hidden.add("crossing", dependsOn=[own["child"]])
         own.add("parent", dependsOn=[own["child"], hidden["assigned"]], triggerId=hidden["trigger"])
-        crossing = {"version": own["version"], "parent": hidden["paused_queue"], "triggerId": hidden["trigger"]}
+        crossing = {
+            "version": own["version"],
+            "parent": hidden["paused_queue"],
+            "triggerId": hidden["trigger"],
+        }
         own.call("patch", f"/queues/{own['queue']}", crossing)
         own.note_versions()
 
@@ -58,6 +70,8 @@ class Walk:
         """What the reply tells of the hidden folder, beyond what the request itself said."""
         told = answer.text + answer.leads_to
         ids = set(ID.findall(told)) & set(map(str, self.hidden.names.values()))
+        # The outsider's own queue names this trigger. An id alone gives no use of it.
+        ids.discard(self.hidden["trigger"])
         return sorted(word for word in {*re.findall(r"hush\w+", told), *ids} if word not in repr(rule))
 
 
@@ -87,7 +101,8 @@ def faults(walk, name, rule):
         if answer.changed:
             yield f"is refused, but changes {answer.changed}"
     elif answer.status != rule.answers if rule.answers else answer.status >= 400:
-        yield f"is allowed, but gets {answer.status}: {re.findall('error.{150}', answer.text)[:2] or answer.text[:200]}"
+        said = re.findall("data-refusal.*", answer.text) or answer.text[:200]
+        yield f"is allowed, but gets {answer.status}: {said!r}"
     elif bool(answer.changed) != rule.writes:
         yield f"is allowed, and changes {answer.changed or 'nothing'}"
 
@@ -104,28 +119,31 @@ def faults(walk, name, rule):
 
 
 def unstated(walk):
-    stated = {(rule.method, rule.route) for rule in walk.rules}
+    rules = list(chain(*walk.rules.values()))
+    stated = {(rule.method, rule.route) for rule in rules}
     yield from set(routes(get_resolver().url_patterns)) - {route for _, route in stated}
     for path, methods in api.get_openapi_schema()["paths"].items():
         route = path[1:].replace("{", "<").replace("}", ">")
         yield from (f"{method} {path}" for method in methods if (method.upper(), route) not in stated)
     listing = {"jsonrpc": "2.0", "id": 1, "method": "tools/list", "params": {}}
     tools = walk.callers["admin"].send(Rule("POST /mcp", SIGNED_IN, listing, headers=adapter_rules.ACCEPT))
-    yield from {tool["name"] for tool in tools.json()["result"]["tools"]} - {rule.tool for rule in walk.rules}
+    yield from {tool["name"] for tool in tools.json()["result"]["tools"]} - {rule.tool for rule in rules}
 
 
-def test_every_route_has_a_stated_rule_and_keeps_it_for_every_caller(walk):
-    found = [f"{route} has no rule" for route in unstated(walk)]
-    found += [
+@pytest.mark.parametrize("interface", [*INTERFACES, "admin"])
+def test_every_route_has_a_stated_rule_and_keeps_it_for_every_caller(walk, interface):
+    assert list(unstated(walk)) == []
+    rules = walk.rules[interface]
+    found = [
         f"{rule}: {name} {fault}"
-        for rule in walk.rules
+        for rule in rules
         for name in walk.callers
         for fault in faults(walk, name, rule)
     ]
-    posted = {rule.route for rule in walk.rules if rule.method == "POST"}
-    for rule in walk.rules:
-        if rule.route not in posted and not rule.takes_token:
-            answer = walk.ask("viewer", replace(rule, request=f"POST {rule.url}"))
+    posted = {rule.route for rule in rules if rule.method == "POST"}
+    for route, rule in {rule.route: rule for rule in rules if not rule.takes_token}.items():
+        if route not in posted:
+            answer = walk.ask("manager", replace(rule, request=f"POST {rule.url}"))
             if answer.changed or answer.status == 500:
                 found.append(f"{rule} takes a POST that has no rule")
     assert not found, "\n".join(found)
@@ -142,10 +160,12 @@ def test_things_that_are_tied_to_a_hidden_folder_tell_nothing_of_it(walk):
         Rule(f"POST {item}/move", SIGNED_IN, {"to": hidden["queue"]}),
         Rule(f"POST {queue}/share", SIGNED_IN, {"folder": hidden["folder"]}),
         Rule(f"POST {queue}/items", SIGNED_IN, {"content": {}, "dependsOn": [hidden["ready"]]}),
-        Rule(f"POST {queue}/items", SIGNED_IN, {"content": {}, "triggerId": hidden["unused_trigger"]}),
+        Rule(f"POST {queue}/items", SIGNED_IN, {"content": {}, "triggerId": hidden["trigger"]}),
         Rule(f"POST {queue}/batches", SIGNED_IN, {"csvData": "A\n1", "onDoneTriggerId": hidden["trigger"]}),
         Rule(f"PUT {queue}/alert-rules/ready", SIGNED_IN, {"triggerId": hidden["trigger"]}),
-        Rule("POST /api/queues", SIGNED_IN, {"name": "A", "folder": own["folder"], "parent": hidden["queue"]}),
+        Rule(
+            "POST /api/queues", SIGNED_IN, {"name": "A", "folder": own["folder"], "parent": hidden["queue"]}
+        ),
         Rule("POST /api/queues", SIGNED_IN, {"name": "A", "folder": own["folder"], "default": True}),
     ]
     found = []
@@ -156,3 +176,25 @@ def test_things_that_are_tied_to_a_hidden_folder_tell_nothing_of_it(walk):
         if answer.status == 500 or (rule in reaching and (answer.status < 400 or answer.changed)):
             found.append(f"{rule} gets {answer.status} and changes {answer.changed}")
     assert not found, "\n".join(found)
+
+
+def test_no_list_or_count_moves_with_what_a_hidden_folder_holds(furnish, monkeypatch):
+    own = furnish("plain")
+    outsider = Caller(own.users["manager"])
+    open_to_all = [
+        rule for rule in RULES if "outsider" in rule.allowed and not rule.writes and "$" not in rule.url
+    ]
+    open_to_all = [rule for rule in open_to_all if not rule.path.startswith(NOT_ABOUT_WORK)]
+
+    def replies():
+        witness = Witness(own.server)
+        return {str(rule): RANDOM.sub("", witness.ask(outsider, rule).text) for rule in open_to_all}
+
+    with undone():
+        furnish("hush")
+        now, micros = timezone.now(), sql.read_clock()
+        monkeypatch.setattr(timezone, "now", lambda: now)
+        monkeypatch.setattr(sql, "clock", lambda: str(micros))
+        beside_it = replies()
+    for request, alone in replies().items():
+        assert beside_it[request].splitlines() == alone.splitlines(), request

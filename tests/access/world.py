@@ -45,7 +45,11 @@ class World:
     def add(self, name, **fields):
         body = {"content": {"Vendor": f"{self.word}content"}, "reference": f"{self.word}ref{name}", **fields}
         item = self.call("post", f"/queues/{self['queue']}/items", body)
-        self.names |= {name: item["key"], f"{name}_attempt": item["uniqueKey"], f"{name}_version": item["version"]}
+        self.names |= {
+            name: item["key"],
+            f"{name}_attempt": item["uniqueKey"],
+            f"{name}_version": item["version"],
+        }
 
     def note_versions(self):
         queue = Queue.objects.get(code=self["queue"])

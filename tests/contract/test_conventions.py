@@ -55,7 +55,13 @@ def test_a_list_gives_the_newest_fifty(api):
 def test_a_queue_needs_only_a_name(api):
     reply = api.post("/queues", {"name": "Daily orders"})
     made = reply.json()
-    expected = {"folder": "Shared", "priority": 500, "concurrencyLimit": 10, "maxRetries": 0, "autoRetry": True}
+    expected = {
+        "folder": "Shared",
+        "priority": 500,
+        "concurrencyLimit": 10,
+        "maxRetries": 0,
+        "autoRetry": True,
+    }
     assert (reply.status_code, made["status"], made["holds"]) == (201, "waiting", [])
     assert made.items() >= expected.items()
     assert re.fullmatch(r"\d{4}-\d\d-\d\dT[\d:.]+Z", made["created"])
@@ -79,7 +85,10 @@ def test_each_conflict_has_its_code(api):
 def test_a_refusal_names_a_field_as_the_request_does(api):
     unreadable = api.post(ITEMS, {"content": {}, "dueDate": "soon"})
     unknown = api.post(ITEMS, {"content": {}, "triggerId": "missing"})
-    assert [list(reply.json()["details"]["fields"]) for reply in (unreadable, unknown)] == [["dueDate"], ["triggerId"]]
+    assert [list(reply.json()["details"]["fields"]) for reply in (unreadable, unknown)] == [
+        ["dueDate"],
+        ["triggerId"],
+    ]
 
 
 @pytest.mark.parametrize(
@@ -93,7 +102,9 @@ def test_a_refusal_names_a_field_as_the_request_does(api):
     ],
 )
 def test_a_repeated_creation_gets_the_first_reply(api, path, body):
-    first, second, other = (api.post(path, sent, headers={"Idempotency-Key": "a"}) for sent in (body, body, {}))
+    first, second, other = (
+        api.post(path, sent, headers={"Idempotency-Key": "a"}) for sent in (body, body, {})
+    )
     assert (first.status_code, second.status_code, second.json()) == (201, 201, first.json())
     assert refusal(other) == (409, "duplicate")
 
@@ -133,9 +144,14 @@ def test_input_past_a_limit_is_refused_by_name_and_nothing_is_stored(api, limit)
 
 def test_a_file_past_its_limit_is_refused_by_its_stated_length_alone(api):
     key = api.post(ITEMS, {"content": {}}).json()["key"]
-    uploads = {"/queues/invoices/batches": (2**30, "GiB|MiB"), f"/items/{key}/attachments": (2 * 10**8, "200 MB")}
+    uploads = {
+        "/queues/invoices/batches": (2**30, "GiB|MiB"),
+        f"/items/{key}/attachments": (2 * 10**8, "200 MB"),
+    }
     for path, (most, named) in uploads.items():
         for headers in ({}, {"Idempotency-Key": "a"}):
-            reply = api.client.post(f"/api{path}", {}, CONTENT_LENGTH=str(most + 2 * limits.MIB), headers=headers)
+            reply = api.client.post(
+                f"/api{path}", {}, CONTENT_LENGTH=str(most + 2 * limits.MIB), headers=headers
+            )
             assert refusal(reply) == (413, "too_large")
             assert re.search(named, reply.json()["message"])

@@ -58,7 +58,9 @@ def only_loopback(monkeypatch):
 
 def with_own_urls(value, url):
     if isinstance(value, dict):
-        return {name: url if "url" in str(name).lower() else with_own_urls(v, url) for name, v in value.items()}
+        return {
+            name: url if "url" in str(name).lower() else with_own_urls(v, url) for name, v in value.items()
+        }
     return [with_own_urls(member, url) for member in value] if isinstance(value, list) else value
 
 
@@ -76,7 +78,9 @@ class Run:
     def __init__(self, world, address, users):
         self.world, self.session, self.faults = world, requests.Session(), {}
         self.session.trust_env = False
-        self.tokens = {name: {"Authorization": f"Bearer {tokens.issue(user)[1]}"} for name, user in users.items()}
+        self.tokens = {
+            name: {"Authorization": f"Bearer {tokens.issue(user)[1]}"} for name, user in users.items()
+        }
         document = self.session.get(f"{address}/api/openapi.json", headers=self.tokens["admin"]).json()
         self.schema = schemathesis.openapi.from_dict(document)
         self.address, self.statuses = address, defaultdict(list)
@@ -88,7 +92,9 @@ class Run:
         case.body = with_own_urls(case.body, self.world["url"])
         if isinstance(case.body, bytes):  # Bytes can't be searched for URL fields.
             case.body = b"\xff"
-        headers = self.tokens[next(name for name in ("performer", "operator", "admin") if name in rule.allowed)]
+        headers = self.tokens[
+            next(name for name in ("performer", "operator", "admin") if name in rule.allowed)
+        ]
         reply = case.call(base_url=self.address, session=self.session, headers=headers, allow_redirects=False)
         self.statuses[case.operation.label].append(reply.status_code)
         try:
@@ -136,7 +142,9 @@ def _query(rule):
 
 def test_no_request_gets_a_server_error_or_a_reply_outside_the_document(furnish, member):  # noqa: F811
     world = furnish("plain", default=True)
-    rules = [rule.about(world) for rule in RULES if rule.path not in ("/api/", "/api/docs", "/api/openapi.json")]
+    rules = [
+        rule.about(world) for rule in RULES if rule.path not in ("/api/", "/api/docs", "/api/openapi.json")
+    ]
     with serving() as address:
         run = Run(world, address, world.users | {"admin": member("admin")})
         for rule in rules:
