@@ -62,14 +62,12 @@ def get_batch(request: ApiRequest, batch_id: str) -> BatchShape:
 
 
 @router.delete("/batches/{batch_id}", response=BatchShape)
-def delete_batch(request: ApiRequest, batch_id: str, with_dependents: TABLE = openapi.download(*openapi.TABLES)
-WithDependents = False) -> BatchShape:
+def delete_batch(request: ApiRequest, batch_id: str, with_dependents: WithDependents = False) -> BatchShape:
     return BatchShape.of(control.delete_batch(request.actor, batch_id, with_dependents=with_dependents))
 
 
 @router.post("/batches/{batch_id}/stop", response=BatchShape)
-def stop_batch(request: ApiRequest, batch_id: str, with_dependents: TABLE = openapi.download(*openapi.TABLES)
-WithDependents = False) -> BatchShape:
+def stop_batch(request: ApiRequest, batch_id: str, with_dependents: WithDependents = False) -> BatchShape:
     return BatchShape.of(control.stop_batch(request.actor, batch_id, with_dependents=with_dependents))
 
 

@@ -65,7 +65,7 @@ def with_own_urls(value, url):
 
 
 def grounded(generated, working, world, random):
-    """Mostly real ids, and a working request's value for some fields, so that the rest is really looked at."""
+    """Mostly real ids, and some fields of a working request, so that the rest is really looked at."""
     if not isinstance(generated, dict):
         return generated
     kept = random.choice([0.2, 1, 1])
