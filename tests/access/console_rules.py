@@ -108,7 +108,7 @@ CONTROL = [
 CATALOGUE = [
     *reading(SIGNED_IN, "/queues", "/triggers"),
     *form("/queues/new", MANAGER, QUEUE, shown_to=MANAGER | {"outsider"}, **NOT_OFFERED),
-    *form("/queues/$paused_queue", MANAGER, QUEUE | {"version": 1, "code": "new"}, shown_to=VIEWER),
+    *form("/queues/$paused_queue", MANAGER, QUEUE | {"version": 1, "code": "renamed"}, shown_to=VIEWER),
     *form(
         "/queues/$queue/breaker", MANAGER, {"version": "$version", "breaker_threshold": 5}, shown_to=VIEWER
     ),

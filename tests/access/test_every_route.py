@@ -21,8 +21,8 @@ from tests.fixtures import Api
 INTERFACES = {"console": console_rules.RULES, "rest": rest_rules.RULES, "adapters": adapter_rules.RULES}
 RULES = list(chain(*INTERFACES.values()))
 NOT_ABOUT_WORK = ("/settings/two-step", "/api/docs", "/api/openapi.json")
-# CSRF tokens and nonces.
-RANDOM = re.compile(r'\b[A-Za-z0-9]{64}\b|nonce="[^"]*"')
+# CSRF tokens, nonces and the time of drawing.
+RANDOM = re.compile(r'\b[A-Za-z0-9]{64}\b|(nonce|data-now)="[^"]*"')
 ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 # A performer has to know where it may add, and with what.
 KNOWN_TO_PERFORMERS = re.compile(r"hush(top|folder|partner|vacant|performer|\w*trigger|\w*queue(code|name))")
