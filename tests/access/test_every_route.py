@@ -14,7 +14,7 @@ from config.api import api
 from queues.engine import sql
 from tests.access import adapter_rules, admin_rules, console_rules, rest_rules
 from tests.access.asking import Caller, Witness, undone
-from tests.access.rule import PERFORMER, SIGNED_IN, VIEWER, Rule
+from tests.access.rule import SIGNED_IN, VIEWER, Rule
 from tests.factories import MembershipFactory
 from tests.fixtures import Api
 
@@ -108,7 +108,7 @@ def faults(walk, name, rule):
 
     if name in ("outsider", "stranger") and (leaked := walk.leaks(rule, answer)):
         yield f"learns {leaked}"
-    if name == "performer" and not PERFORMER <= rule.allowed < SIGNED_IN:
+    if name == "performer" and (name not in rule.allowed or rule.allowed >= SIGNED_IN):
         texts = [word for word in walk.leaks(rule, answer) if word.startswith("hush")]
         if leaked := [word for word in texts if not KNOWN_TO_PERFORMERS.fullmatch(word)]:
             yield f"learns {leaked}"
@@ -160,7 +160,7 @@ def test_things_that_are_tied_to_a_hidden_folder_tell_nothing_of_it(walk):
         Rule(f"POST {item}/move", SIGNED_IN, {"to": hidden["queue"]}),
         Rule(f"POST {queue}/share", SIGNED_IN, {"folder": hidden["folder"]}),
         Rule(f"POST {queue}/items", SIGNED_IN, {"content": {}, "dependsOn": [hidden["ready"]]}),
-        Rule(f"POST {queue}/items", SIGNED_IN, {"content": {}, "triggerId": hidden["trigger"]}),
+        Rule(f"POST {queue}/items", SIGNED_IN, {"content": {}, "triggerId": hidden["unused_trigger"]}),
         Rule(f"POST {queue}/batches", SIGNED_IN, {"csvData": "A\n1", "onDoneTriggerId": hidden["trigger"]}),
         Rule(f"PUT {queue}/alert-rules/ready", SIGNED_IN, {"triggerId": hidden["trigger"]}),
         Rule(

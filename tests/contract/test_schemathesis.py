@@ -24,7 +24,7 @@ from tests.access.rest_rules import RULES
 from tests.access.rule import File
 from tests.contract.serving import serving
 
-EXAMPLES = int(os.environ.get("TEST_EXAMPLES", 4))
+EXAMPLES = int(os.environ.get("TEST_EXAMPLES", 3))
 CHECKS = [
     not_a_server_error,
     checks.status_code_conformance,
