@@ -57,6 +57,12 @@ ORCHESTRATOR = [
     _odata("POST", "Queues/UiPathODataSvc.StartTransaction", PERFORMER, {"transactionData": NAMED}),
     _odata(
         "POST",
+        "Queues/UiPathODataSvc.StartTransaction",
+        PERFORMER,
+        {"transactionData": NAMED | {"SpecificContent": {"A": 1}}},
+    ),
+    _odata(
+        "POST",
         "QueueItems($claimed_number)/UiPathODataSvc.SetTransactionProgress",
         ITS_CLAIMANT,
         {"progress": "Halfway"},
