@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, zip_longest
 
 import pytest
 from django.template import Template
@@ -196,5 +196,10 @@ def test_no_list_or_count_moves_with_what_a_hidden_folder_holds(furnish, monkeyp
         monkeypatch.setattr(timezone, "now", lambda: now)
         monkeypatch.setattr(sql, "clock", lambda: str(micros))
         beside_it = replies()
-    for request, alone in replies().items():
-        assert beside_it[request].splitlines() == alone.splitlines(), request
+    moved = [
+        f"{request}: {line.strip()} | {other.strip()}"
+        for request, alone in replies().items()
+        for line, other in zip_longest(alone.splitlines(), beside_it[request].splitlines(), fillvalue="")
+        if line != other
+    ]
+    assert not moved, "\n".join(moved[:20])

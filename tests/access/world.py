@@ -7,6 +7,7 @@ from batches.upkeep.completion import report_batches
 from queues.engine import clock
 from queues.models import Item, Queue
 from queues.models.alert import Alert
+from queues.models.delivery import Delivery
 from queues.reports.policies import Policy
 from queues.upkeep.deliveries import deliver_webhooks
 from queues.upkeep.retention import apply_retention
@@ -102,6 +103,7 @@ class World:
         self.driver.complete_all(f"{self.word}result")
         report_batches()
         deliver_webhooks()
+        Delivery.objects.update(next_try_at=None)  # Given up, so that the next world doesn't try it again.
         self.names["webhook"] = self.call("get", f"{batch}/deliveries")["items"][0]["id"]
         self.names["failed_rows"] = self.api.get(f"{batch}/failed.csv").getvalue().decode("utf-8-sig")
 
