@@ -59,7 +59,7 @@ def test_generated_codes_are_unique_and_never_a_route_or_an_id(api):
 def test_bad_input_names_its_field_and_stores_nothing(api, field, value):
     reply = api.post("/queues", {"name": "A", field: value})
     assert reply.status_code == 422
-    assert [name.replace("_", "") for name in reply.json()["details"]["fields"]] == [field.lower()]
+    assert list(reply.json()["details"]["fields"]) == [field]
     assert not Queue.objects.exists()
 
 
