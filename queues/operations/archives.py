@@ -8,9 +8,10 @@ from django.db.models import QuerySet
 from queues import codec, stored_files
 from queues.access import scope
 from queues.access.actor import Actor
-from queues.models import Archive, Queue, Role
+from queues.models import Archive, JournalEntry, Queue, Role
+from queues.models.keys import parse_key
 from queues.operations import journal
-from queues.reports.archives import find_archive
+from queues.reports.archives import find_archive, records
 
 
 @transaction.atomic
@@ -44,5 +45,18 @@ def seal(archive: Archive) -> None:
         stored_files.rename(draft, archive.sealed_path)
         if not row.update(sealed=True):
             default_storage.delete(archive.sealed_path)
+            return
     default_storage.delete(archive.plain_path)
+    _seal_journal(archive)
     row.update(to_seal=False)
+
+
+def _seal_journal(archive: Archive) -> None:
+    """Its items' edits are in the journal too."""
+    keys = (parse_key(record["key"]) for record in records(archive) if record["type"] == "item")
+    entries = JournalEntry.objects.filter(item_id__among=[parts.item_id for parts in keys if parts])
+    quoting = entries.filter(action__in=journal.QUOTING, stored_details__isnull=False)
+    for pk in list(quoting.values_list("id", flat=True)):
+        entry = quoting.filter(pk=pk)
+        for stored in entry.values_list("stored_details", flat=True):
+            entry.update(stored_details=codec.encode(codec.decode(stored), encrypted=True))

@@ -16,6 +16,7 @@ from queues.models import Item, ItemGroup, Queue, QueueDeletion, ReservedReferen
 from queues.operations import flow_safety
 from queues.operations.emptying import empty_queue
 from queues.operations.queues import catalogue_locked, named_queue, require_owner, save_change, still_managed
+from queues.reports.reasons import counted
 
 # The request works this long at the items. Upkeep does whatever is left.
 INLINE_SECONDS = 2.0
@@ -52,7 +53,9 @@ def delete_queue(actor: Actor, id_or_code: str | UUID, how: Deletion, *, at_most
         _require_deletable(actor, queue)
         count = item_count(queue)
         if count and how.items is None:
-            raise WrongState(f"The queue has {count:,} items. Choose to move or to delete them.", items=count)
+            raise WrongState(
+                f"The queue has {counted(count, 'item')}. Choose to move or to delete them.", items=count
+            )
         if target:
             _require_all_movable(queue, open_queue(ledger, target))
         elif at_most is not None and count > at_most:

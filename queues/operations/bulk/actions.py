@@ -21,6 +21,7 @@ from queues.operations import flow_safety
 from queues.operations.bulk import running, selection
 from queues.operations.bulk.kind import BulkKind, all_kinds, find_kind
 from queues.reports.item_matches import Matches
+from queues.reports.reasons import counted
 from queues.upkeep import bulk_actions, duties
 
 IN_REQUEST_SECONDS = 1.0
@@ -58,7 +59,9 @@ def confirm_bulk_action(actor: Actor, action_id: str | UUID, confirmation: Confi
         if action.status != BulkStatus.UNCONFIRMED:
             raise WrongState(f"This action is {action.status}, so it can't be confirmed.")
         if confirmation.total != action.total:
-            raise StaleVersion(f"This action is for {action.total:,} items, not {confirmation.total:,}.")
+            raise StaleVersion(
+                f"This action is for {counted(action.total, 'item')}, not {confirmation.total:,}."
+            )
         if confirmation.parameters is not None:
             action.parameters = confirmation.parameters
         _check(actor, find_kind(action.kind), action.parameters, action.queue_ids)

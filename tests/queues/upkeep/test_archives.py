@@ -17,10 +17,11 @@ def api(api_as):
 
 
 @pytest.fixture
-def group(queue, driver, advance, settings, tmp_path):
+def group(api, queue, driver, advance, settings, tmp_path):
     settings.MEDIA_ROOT = tmp_path
     QueueFactory(name="vault", encrypted=True)
     group = add_group(queue, 3)
+    api.patch(f"/items/{group.items.first().key}", {"content": {"iban": "new"}})
     driver.complete_all()
     advance(days=31)
     run(apply_retention)
@@ -42,6 +43,11 @@ def test_a_batch_that_moves_to_an_encrypted_queue_has_its_archives_sealed(api, g
 
     assert sealed_files() == [True]
     assert list(records(being_downloaded)) == before
+    edit = JournalEntry.objects.get(action="item.edited")
+    assert (b"iban" in bytes(edit.stored_details), edit.details["after"]) == (
+        False,
+        {"content": {"iban": "new"}},
+    )
 
 
 def test_a_deleted_queues_archives_follow_it_sealed_even_after_a_crash(api, group, monkeypatch):
