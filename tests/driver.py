@@ -2,12 +2,13 @@
 
 from pydantic_core import to_json
 
-from queues.engine import clock, groups, locked, staging, steps
+from queues.engine import STEP, clock, groups, locked, staging, steps
 from queues.engine.add import CommitType, add_items
 from queues.engine.insert import NewItem
 from queues.engine.settle import Report
 from queues.engine.turn import take_turn
 from queues.models import Item, Worker
+from queues.portions import portions
 from queues.triggers import outcome
 
 
@@ -34,7 +35,7 @@ def add_many(queue, count, **fields):
 def add_group(queue, count, **options):
     with locked(queue) as ledger:
         group = groups.open_group(ledger, queue, "rows", **options)
-        for chunk in staging.in_chunks(new_item(queue, {"number": number}) for number in range(count)):
+        for chunk in portions((new_item(queue, {"number": number}) for number in range(count)), STEP):
             staging.stage(ledger, group, chunk)
         groups.accept(ledger, group)
     steps.bring_up_to_date(group)

@@ -1,31 +1,18 @@
 """A group's items wait in chunks, outside all counts and lists, and enter the queue in steps."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from pydantic_core import from_json, to_json
 
 from queues import codec, limits
 from queues.engine import references, transitions
 from queues.engine.insert import NewItem, insert_items
-from queues.engine.ledger import STEP, Ledger
+from queues.engine.ledger import Ledger
 from queues.errors import WrongState
 from queues.models import ItemGroup, Queue, ReservedReference, StagedChunk, State
 from queues.models.fields import from_micros, to_micros
 
 CHUNK_BYTES = 4 * limits.MIB
-
-
-def in_chunks(items: Iterable[NewItem]) -> Iterator[list[NewItem]]:
-    """Pieces of the right size for `stage`."""
-    chunk, size = [], 0
-    for new in items:
-        chunk.append(new)
-        size += len(new.content)
-        if len(chunk) == STEP or size >= CHUNK_BYTES:
-            yield chunk
-            chunk, size = [], 0
-    if chunk:
-        yield chunk
 
 
 def duplicates(queue: Queue, items: Sequence[NewItem]) -> list[int]:

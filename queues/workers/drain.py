@@ -15,7 +15,7 @@ from queues.engine.claim import Claim
 from queues.engine.progress import Note
 from queues.engine.settle import Report
 from queues.errors import KeyMissing
-from queues.models.keys import format_key
+from queues.models.keys import format_key, idempotency_key
 from queues.triggers.outcome import Ending, Outcome
 from queues.triggers.run import Run
 from queues.workers.catalogue import Catalogue
@@ -118,7 +118,7 @@ class Drain:
             content=codec.decode(claim.stored_content),
             key=key,
             attempt=claim.attempt,
-            idempotency_key=f"{key}.{claim.revision}" if claim.revision else key,
+            idempotency_key=idempotency_key(key, claim.revision),
             reference=claim.reference or "",
             batch_id=claim.group_uuid,
             children=flows.children_of([claim.item_id])[claim.item_id] if claim.has_children else [],
