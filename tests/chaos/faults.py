@@ -27,13 +27,18 @@ class Faults:
         self.worker_thaws = []
         self.history = []
 
-    def inject(self, random, count, every):
-        """Deals from a shuffled deck, so that even a short run meets most kinds."""
+    def inject(self, random, count, every, items):
+        """Deals from a shuffled deck, so that even a short run meets most kinds.
+
+        It goes on past `count`, up to twice that, until `items` have reached the witness.
+        """
         deck, running = [], {}
         with ExitStack() as cleanup:
             pool = ThreadPoolExecutor(32)
             cleanup.callback(pool.shutdown, cancel_futures=True)
-            for _ in range(count):
+            for dealt in range(2 * count):
+                if dealt >= count and len(self.witness.runs) >= items:
+                    break
                 if not deck:
                     deck = random.sample(self._deck(), len(self._deck()))
                 name, target, fault = deck.pop()

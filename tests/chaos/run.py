@@ -17,7 +17,7 @@ from tests.chaos.people import Performers, Reviewer
 from tests.chaos.witness import Witness
 from tests.harness import wait_until
 
-# For the work that is left after the last fault. A webhook's retries can be a minute apart by then.
+# The wait for the end gives up after this long without a new item. Webhooks' retries can be a minute apart.
 FINISH_SECONDS = 150
 
 
@@ -70,12 +70,12 @@ class _Run:
                     for caller in self.load.rounds().items()
                 ]
                 self._strike()
+                self.items_under_faults = len(self.witness.runs)
                 self.faults_over.set()
                 for caller in callers:
                     caller.result()
                 loaded = time.monotonic()
-                with suppress(AssertionError):  # The checks say what is missing.
-                    wait_until(self._is_finished, timeout=FINISH_SECONDS)
+                self._let_finish()
             finally:
                 self.faults_over.set()
                 self.all_over.set()
@@ -89,9 +89,8 @@ class _Run:
                 wait_until(lambda: len(self.witness.runs) > BATCH_ROWS / 2, "the load")
                 self.faults.restart_in_turn()
             else:
-                self.faults.inject(
-                    Random(self.plan.seed), self.plan.faults, self.plan.seconds / self.plan.faults
-                )
+                every = self.plan.seconds / self.plan.faults
+                self.faults.inject(Random(self.plan.seed), self.plan.faults, every, self.plan.items)
         finally:
             (self.cluster.folder / "faults.log").write_text("\n".join(self.faults.history))
 
@@ -109,8 +108,15 @@ class _Run:
             started += bool(self.load.start_batch(random))
             time.sleep(max(began + started * every - time.monotonic(), 0))
 
+    def _let_finish(self):
+        """If it doesn't, the checks say what is missing."""
+        seen, deadline = None, float("inf")
+        while not self._is_finished() and time.monotonic() < deadline:
+            if seen != len(self.witness.runs):
+                seen, deadline = len(self.witness.runs), time.monotonic() + FINISH_SECONDS
+            time.sleep(0.5)
+
     def _is_finished(self):
-        time.sleep(0.5)
         self.load.accept_what_began()
         for name in self.load.accepted_batches():
             if not any(hook.taken for hook in promises.endings_of(self.witness.hooks[name])):
@@ -154,6 +160,7 @@ class _Run:
             "seconds under load": round(load_seconds),
             "seconds to finish": round(finish_seconds),
             "items": len(self.load.accepted),
+            "items that had run when the last fault ended": self.items_under_faults,
             "runs": sum(map(len, seen.runs.values())),
             "items that succeeded more than once": sum(count > 1 for count in successes),
             "batches": len(self.load.accepted_batches()),
