@@ -42,7 +42,7 @@ def with_own_errors(view: Callable[..., HttpResponse]) -> Callable[..., HttpResp
 
 
 router.add_decorator(with_own_errors, mode="view")
-ERRORS = dict.fromkeys((401, 403, 404, 409, 503), IndexingReply)
+ERRORS = dict.fromkeys((401, 403, 404, 409, 413, 422, 503), IndexingReply)
 
 
 @router.get("/queue/status", response={200: IndexingStatus, **ERRORS})

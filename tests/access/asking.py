@@ -64,6 +64,7 @@ class Witness:
         self.server = server
         self.tables = [name for name in connection.introspection.table_names() if name not in BOOKKEEPING]
         self.before = self._rows()
+        allow_pauses()
 
     def ask(self, caller, rule):
         statements, calls = [], len(self.server.requests)
@@ -90,6 +91,12 @@ class Witness:
             }
 
 
+def allow_pauses():
+    """Taking a queue's lock bounds how long its transaction may idle, and a test is one transaction."""
+    if connection.vendor == "postgresql":
+        connection.cursor().execute("SET LOCAL idle_in_transaction_session_timeout = 0")
+
+
 @contextmanager
 def undone():
     cache.clear()
@@ -108,5 +115,5 @@ def _read(reply):
         body = gzip.decompress(body)
     elif body.startswith(b"PK"):
         with zipfile.ZipFile(io.BytesIO(body)) as workbook:
-            body = b"".join(map(workbook.read, workbook.namelist()))
+            body = b"".join(workbook.read(name) for name in workbook.namelist() if name.startswith("xl/"))
     return reply.status_code, body.decode()

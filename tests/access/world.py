@@ -145,6 +145,8 @@ class World:
         self.names["token"] = self.call("post", "/tokens", token)["id"]
         operator, selection = self.users["operator"], {"kind": "delete", "keys": [self["ready"]]}
         self.names["bulk"] = self.call("post", "/bulk-actions", selection, Api(operator))["id"]
+        # The first look at its dependents stores them.
+        self.call("get", f"/bulk-actions/{self['bulk']}/dependents", api=Api(operator))
         browser = Client()
         browser.force_login(operator)
         file = SimpleUploadedFile(f"{self.word}upload.csv", f"Vendor\n{self.word}row\n".encode())

@@ -8,7 +8,7 @@ from django.core import signals
 from django.core.handlers.wsgi import WSGIHandler
 from django.db import DEFAULT_DB_ALIAS, close_old_connections, connections
 
-from tests.access.asking import undone
+from tests.access.asking import allow_pauses, undone
 
 
 class QuietHandler(WSGIRequestHandler):
@@ -29,6 +29,7 @@ def serving():
             reply.close()
         return [body]
 
+    allow_pauses()
     connection.inc_thread_sharing()
     for signal in (signals.request_started, signals.request_finished):
         signal.disconnect(close_old_connections)
