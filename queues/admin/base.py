@@ -24,6 +24,10 @@ class BoundedPaginator(Paginator):
         rows: Any = self.object_list
         return rows.order_by().values("pk")[:COUNTED_ROWS].count()
 
+    @property
+    def is_cut(self) -> bool:
+        return self.count == COUNTED_ROWS
+
 
 class BoundedAdmin(admin.ModelAdmin):
     """Counts and pages through the first 10,000 matches. An action's refusal becomes a message."""

@@ -66,7 +66,6 @@ class QueueAdmin(CatalogueAdmin):
     list_display = ["name", "code", "folder", "priority", "held_by", "n_ready", "n_active", "n_failed"]
     list_filter = ["folder", "encrypted", "dlq_auto_retry"]
     search_fields = ["name", "code"]
-    autocomplete_fields = ["parent", "trigger"]
     readonly_fields = ["uuid", "created_at", "creator", "modified_at", "modifier", "console"]
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:

@@ -89,7 +89,7 @@ class FolderAdmin(OperationAdmin):
 class MembershipAdmin(OperationAdmin):
     fields = list_display = ("user", "role", "folder")
     list_filter = ["role"]
-    list_select_related = autocomplete_fields = ["user", "folder"]
+    list_select_related = ["user", "folder"]
     search_fields = ["user__username", "folder__path"]
 
     def create(self, actor: Actor, values: dict[str, Any]) -> Membership:
