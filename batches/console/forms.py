@@ -12,7 +12,7 @@ from queues.access import scope
 from queues.access.actor import Actor
 from queues.console.forms import OperationForm, filled
 from queues.engine.add import CommitType
-from queues.models import Role
+from queues.models import Queue, Role
 
 MAPPED = {"reference": "Reference", "priority": "Priority", "dueDate": "Due date", "deferDate": "Defer date"}
 COMMIT_TYPES = [
@@ -139,14 +139,15 @@ class StartForm(OperationForm):
         self._offer("sheet", detected("sheet", {}), [(name, name) for name in self.sheets])
         self.fields["header_row"].widget.attrs["placeholder"] = detected("header_row", {})
 
-    def offer_columns(self, headers: Sequence[str]) -> bool:
+    def offer_columns(self, headers: Sequence[str], queue: Queue) -> bool:
         """Suggest a mapping unless one was chosen among these very headers. Returns whether one was."""
         for field in MAPPED:
             self._offer(field, "None", enumerate(headers))
         fingerprint = hashlib.sha256(ascii(headers).encode()).hexdigest()[:8]
         if self.values.get("mapped_for") == fingerprint:
             return True
-        wanted: dict[Any, str] = self.previous.settings.columns if self.previous else suggest_columns(headers)
+        suggested = suggest_columns(headers, unique=queue.enforce_unique_reference)
+        wanted: dict[Any, str] = self.previous.settings.columns if self.previous else suggested
         self.values["mapped_for"] = fingerprint
         for field in MAPPED:
             self.values[field] = str(headers.index(wanted[field])) if wanted.get(field) in headers else ""

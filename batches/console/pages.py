@@ -87,6 +87,8 @@ def badge_of(batch: Batch) -> tuple[str, str]:
         return "info", "Importing"
     if batch.on_trial or batch.group.paused:
         return "paused", "Trial" if batch.on_trial else "Paused"
+    if batch.is_open and batch.queue.holds:
+        return "held", "Queue held"
     colours = {Status.PENDING: "waiting", Status.RUNNING: "running", Status.COMPLETE: "completed"}
     return colours[batch.status], batch.status.label
 

@@ -55,8 +55,9 @@ def review(request: ConsoleRequest, upload_id: UUID) -> HttpResponse:
     context: dict[str, Any] = {"form": form, "upload": upload, "previous": previous}
 
     def start(values: dict[str, Any]) -> Batch:
+        queue = scope.find_queue(request.actor, values["queue"], Role.OPERATOR)
         with _table(form, upload) as table:
-            if not form.offer_columns(table.headers):
+            if not form.offer_columns(table.headers, queue):
                 raise Invalid("The file's columns have changed with its layout. Check them and start again.")
         return create.start_upload(request.actor, values["queue"], upload_id, form.settings(table.headers))
 
@@ -107,7 +108,7 @@ def _table(form: StartForm, upload: Upload) -> Iterator[Table]:
 def _previewed(request: ConsoleRequest, form: StartForm, upload: Upload) -> dict[str, Any]:
     queue = scope.find_queue(request.actor, form.values["queue"], Role.OPERATOR)
     with _table(form, upload) as table:
-        form.offer_columns(table.headers)
+        form.offer_columns(table.headers, queue)
         settings = form.settings(table.headers)
         seen = preview.preview_table(request.actor, queue, table, settings, upload.digest)
     if "reference" in seen.columns:

@@ -30,6 +30,13 @@ def start_from(client, page, **changes):
     return client.post(page.request["PATH_INFO"], values | changes)
 
 
+def test_only_operators_are_offered_to_move_a_batch(client, client_as, preview, driver):
+    address = start_from(client, preview("Ref\nA\n")).url
+
+    assert f'href="{address}/move"' in client.get(address).text
+    assert f"{address}/move" not in client_as("reviewer").get(address).text
+
+
 def test_starting_an_upload_twice_makes_one_batch_and_a_repeat_is_pointed_out(client, preview, driver):
     page = preview("Ref,Name\nA,one\nB,two\n")
     first, second = start_from(client, page), start_from(client, page)
