@@ -9,6 +9,13 @@ from pydantic.alias_generators import to_snake
 
 from queues.errors import Invalid, QueueControlError
 
+PLAINER = {
+    "Input should be greater than or equal to ": "Enter at least ",
+    "Input should be less than or equal to ": "Enter at most ",
+    "Input should be ": "Enter ",
+    "String should have ": "Enter ",
+}
+
 
 class OperationForm(forms.Form):
     field_for: Mapping[str, str] = {}
@@ -53,6 +60,9 @@ class OperationForm(forms.Form):
                 self.add_error(field.name, f"The saved value is now {_in_words(field.field, value)}.")
 
     def _blame(self, path: str, message: str) -> None:
+        for jargon, words in PLAINER.items():
+            if message.startswith(jargon):
+                message = f"{words}{message.removeprefix(jargon).rstrip('.')}."
         head = path.partition(".")[0]
         name = head if head in self.fields else to_snake(head)
         name = self.field_for.get(name, name)

@@ -29,8 +29,9 @@ def workspace_name() -> str:
 
 
 @register.inclusion_tag("components/sidebar.html", takes_context=True)
-def sidebar(context: Context) -> dict[str, Any]:
-    path = getattr(context.get("request"), "path", "")
+def sidebar(context: Context, under: str = "") -> dict[str, Any]:
+    """`under` is the path of the link to mark, for a page that belongs to more than one."""
+    path = under or getattr(context.get("request"), "path", "")
     return {"sections": SECTIONS, "current": current_link(path), "user": context.get("user")}
 
 
@@ -106,7 +107,8 @@ def tick(name: str = "", value: object = "", label: str = "all rows") -> str:
 
 
 @register.simple_tag
-def unavailable(label: str, reason: str, href: str = "", link: str = "") -> str:
+def unavailable(label: str, reason: str, href: str = "", link: str = "", offered: bool = True) -> str:
+    href = href if offered else ""
     return _render("unavailable", label=label, reason=reason, href=href, link=link, slug=slugify(label))
 
 

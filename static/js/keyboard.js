@@ -34,7 +34,7 @@ function actionFor({ key, target }) {
   if (key === "Enter" && target.matches(ROWS)) return () => target.querySelector("a[href]")?.click();
   const search = shown("input[type=search]")[0];
   return {
-    "/": search && (() => (search.focus(), search.select())),
+    "/": () => (search ? (search.focus(), search.select()) : location.assign("/items#search")),
     "?": showKeys,
     j: () => move(1),
     k: () => move(-1),

@@ -52,7 +52,9 @@ def test_a_manager_invites_a_person_equips_a_program_and_finds_it_in_the_journal
     look(invited, "two-step")
 
     answer(page, button(page, "Add a program"), "Create account", username="payables-robot")
-    answer(page, button(page, "New token"), "Create token", name="Nightly import")
+    expect(dialog.get_by_label("Acts as")).to_have_value("payables-robot")
+    dialog.get_by_label("Name", exact=True).fill("Nightly import")
+    button(dialog, "Create token").click()
     bearer = {"Authorization": f"Bearer {dialog.locator('#secret').inner_text()}"}
     assert stack.api.call("GET", "/me", headers=bearer)["username"] == "payables-robot"
     button(dialog, "Done").click()

@@ -34,6 +34,7 @@ def test_a_manager_builds_an_http_trigger_tests_it_and_deletes_it(page, look):
         page.get_by_label("URL").fill(server.url("/invoices/{Id}"))
         page.get_by_label("Secret headers").fill("Authorization: Bearer s3cret-key")
         page.get_by_label("JSON body").fill('{"amount": "{Amount|money}"}')
+        page.get_by_label("Yes. The endpoint").check()
         press(page, "Create trigger")
         expect(page.get_by_text("must end in |text")).to_be_visible()
         look("trigger-refused")

@@ -4,6 +4,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from django.http import HttpResponse
+from django.shortcuts import redirect
 from django_htmx.http import HttpResponseClientRedirect
 
 from queues.access import accounts, scope
@@ -49,8 +50,9 @@ def invite(request: ConsoleRequest) -> HttpResponse:
 def add_program(request: ConsoleRequest) -> HttpResponse:
     folder, form = _folder(request), GrantForm(posted(request), initial={"role": Role.PERFORMER})
     if form.submit(lambda values: _open_account(request, folder, {**values, "is_program": True})):
-        return HttpResponse(status=204)
-    lead = "It can't sign in. Give it a token next."
+        username = form.cleaned_data["username"]
+        return redirect(f"/settings/tokens/new?{urlencode({'username': username, 'name': username})}")
+    lead = "It can't sign in, and gets a token in the next step."
     return ask(request, form, f"An account for a program in {folder}", "Create account", lead=lead)
 
 

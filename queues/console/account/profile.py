@@ -69,7 +69,7 @@ def new_token(request: ConsoleRequest) -> HttpResponse:
         return api_tokens.create_token(request.actor, NewToken(**values, expires_at=expires_at))[1]
 
     owners = [user.username for user in people.token_owners(request.actor)]
-    form = TokenForm(owners, posted(request), initial={"username": request.GET.get("username")})
+    form = TokenForm(owners, posted(request), initial=request.GET.dict())
     if form.submit(create):
         return reveal(request, "Your new token", "Copy it now. It is not shown again.", form.result)
     return ask(request, form, "New API token", "Create token")

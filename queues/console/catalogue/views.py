@@ -32,6 +32,7 @@ def index(request: ConsoleRequest) -> HttpResponse:
 def new(request: ConsoleRequest) -> HttpResponse:
     require_some_folder(request.actor)
     form = QueueForm(request.POST or None, request.actor)
+    form.initial.update(preset(request, "folder", "trigger_id"))
     if form.submit(lambda values: operations.create_queue(request.actor, QueueInput(**values))):
         messages.success(request, f"Created the queue “{form.result}”.")
         return redirect(f"/queues/{form.result.code}")
@@ -124,6 +125,11 @@ def filter_context(actor: Actor, wanted: CatalogueFilter) -> dict[str, Any]:
         "folders": scope.folders(actor, Role.VIEWER),
         "may_create": scope.folders(actor, Role.MANAGER).exists(),
     }
+
+
+def preset(request: ConsoleRequest, *names: str) -> dict[str, Any]:
+    """The choices that the link to a form has made already."""
+    return filled({name: request.GET.get(name) for name in names})
 
 
 def require_some_folder(actor: Actor) -> None:

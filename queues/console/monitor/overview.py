@@ -11,6 +11,7 @@ from queues.inputs.overview import OverviewFilter, PauseSelection, QueueSelectio
 from queues.models import Role
 from queues.operations.overview import pause_queues, resume_queues
 from queues.reports.counts import CardCounts
+from queues.reports.failures import needing_review
 from queues.reports.overview import overview
 from queues.reports.reasons import counted
 from queues.reports.trouble import SHOWN_OF_A_KIND
@@ -52,6 +53,7 @@ def page(request: ConsoleRequest) -> HttpResponse:
             for kind, count in report.troubled_queues.items()
             if count > SHOWN_OF_A_KIND
         ],
+        "to_review": needing_review(actor) if report.counts.failed else 0,
         "may_operate": bool(operated),
         "may_run_sample": any(operated.values()),
         "may_manage": scope.folders(actor, Role.MANAGER).exists(),

@@ -90,11 +90,8 @@ class TriggerForm(OperationForm):
 def stored_values(trigger: Trigger | None) -> dict[str, Any]:
     if trigger is None:
         defaults = TriggerOptions()
-        return {
-            "folder": defaults.folder,
-            "timeout": defaults.timeout_ms // 1000,
-            "repeatable": defaults.repeatable,
-        }
+        # Whether a call is safe to repeat has no default here: a wrong guess can pay an invoice twice.
+        return {"folder": defaults.folder, "timeout": defaults.timeout_ms // 1000}
     seconds = trigger.timeout_ms / 1000
     return {
         **{name: getattr(trigger, name) for name in TriggerForm.base_fields if name != "timeout"},
@@ -105,4 +102,4 @@ def stored_values(trigger: Trigger | None) -> dict[str, Any]:
 
 
 class SampleForm(OperationForm):
-    content = JsonValueField(label="An item's content")
+    content = JsonValueField(label="An item's content", help_text="Fill in the values of one row.")

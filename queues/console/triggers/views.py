@@ -6,7 +6,7 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from queues.access import scope
 from queues.access.requests import ConsoleRequest
-from queues.console.catalogue.views import filter_context, require_some_folder
+from queues.console.catalogue.views import filter_context, preset, require_some_folder
 from queues.console.forms import OperationForm, filled
 from queues.console.triggers.forms import SampleForm, TriggerForm, stored_values
 from queues.errors import StaleVersion
@@ -31,6 +31,7 @@ def index(request: ConsoleRequest) -> HttpResponse:
 def new(request: ConsoleRequest) -> HttpResponse:
     require_some_folder(request.actor)
     form = TriggerForm(request.POST or None, request.actor)
+    form.initial.update(preset(request, "folder"))
     if form.submit(lambda values: operations.create_trigger(request.actor, TriggerInput(**values))):
         messages.success(request, f"Created the trigger “{form.result}”.")
         return redirect(f"/triggers/{form.result.uuid}")
@@ -53,6 +54,7 @@ def edit(request: ConsoleRequest, trigger_id: str) -> HttpResponse:
         "trigger": trigger,
         "sample": SampleForm(initial={"content": dict.fromkeys(columns, "")}),
         "used_by": scope.queues(actor, Role.VIEWER).filter(trigger=trigger).order_by("name"),
+        "may_add_queue": actor.has_role_in(trigger.folder_id, Role.MANAGER),
         "may_manage": actor.has_role_in(trigger.folder_id, Role.MANAGER) if is_http else actor.is_superuser,
     }
     page = "triggers/edit.html" if is_http else "triggers/declared.html"

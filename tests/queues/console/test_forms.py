@@ -44,7 +44,7 @@ def test_an_unsent_or_unreadable_form_calls_nothing(data, status):
 def test_a_broken_rule_shows_on_its_field_and_keeps_the_typing():
     form = PolicyForm({"name": "a", "max_stalls": "-7"})
     assert not form.submit(lambda values: Policy(maxStalls=values["max_stalls"]))
-    assert form.errors == {"max_stalls": ["Input should be greater than or equal to 0"]}
+    assert form.errors == {"max_stalls": ["Enter at least 0."]}
     assert form.status == 422
     assert 'value="-7"' in str(form)
 

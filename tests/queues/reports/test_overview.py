@@ -34,6 +34,8 @@ def test_an_unused_install_offers_the_sample_batch_to_those_who_may_run_it(queue
     page = client_as("operator").get("/").text
     assert "Run the sample batch" not in page
     assert "Everything is fine." in page
+    driver.fail_all()
+    assert ">1 failure</a> needs review." in client_as("operator").get("/").text
 
 
 def test_each_kind_of_trouble_shows_to_the_queues_members_only(queue, hidden, driver, api_as, client_as):
