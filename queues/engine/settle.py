@@ -1,9 +1,13 @@
 """Settling: outcomes are recorded, if their claims still stand."""
 
+import logging
 import random
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
+
+from django.db import transaction
 
 from queues import codec
 from queues.engine import breaker, clock, metrics, sql, transitions
@@ -13,10 +17,13 @@ from queues.models import Attempt, Item, Lane, Queue, State, Trigger, TriggerKin
 from queues.models.fields import to_micros
 from queues.triggers.outcome import Ending, Outcome
 
+logger = logging.getLogger(__name__)
+
 FREE_THROTTLES = 20
 LONGEST_BACKOFF_MS = 3_600_000
 ALONE_AFTER_STALLS = 2
 UNKNOWN = "Outcome unknown, and the trigger is not safe to repeat. "
+LOG_LINE = "Attempt %(attempt)d of the item %(item)s in %(queue)s failed: %(ending)s."
 COMPLETED = Ending.COMPLETED
 
 
@@ -99,6 +106,10 @@ class _Failures:
             message = UNKNOWN + message
         delay_ms = None if unknown else self._another_attempt(queue, item, ending, outcome.retry_after_ms)
         self._tell_breaker(queue, item, ending)
+        if ending in (Ending.APPLICATION, Ending.TIMEOUT, Ending.STALLED):
+            # Without the message, which may be an encrypted queue's secret.
+            facts = {"item": item.key, "attempt": item.attempt, "queue": queue.code, "ending": str(ending)}
+            transaction.on_commit(partial(logger.warning, LOG_LINE, facts, extra=facts))
 
         # The engine's own words are no secret, and must be storable when the key is missing.
         secret = queue.encrypted and ending not in (Ending.STALLED, Ending.GIVEN_BACK)

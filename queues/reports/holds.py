@@ -21,6 +21,8 @@ def explain_holds(queue: Queue, now: datetime, actor: Actor | None = None) -> It
     if queue.breaker_opened_at:
         probe_at = queue.breaker_probe_at or now
         probe = f"in {time_until(probe_at, now)}" if probe_at > now else "as soon as it can"
+        if len(queue.holds) > 1:
+            probe = "once nothing else holds it"
         message = (
             f"The breaker has held the queue since {clock_time(queue.breaker_opened_at, now)} "
             f"because its triggers keep failing, and tries one item {probe}."

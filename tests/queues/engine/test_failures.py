@@ -213,3 +213,14 @@ def test_a_late_failure_of_an_item_that_has_moved_changes_nothing(driver, advanc
         moves.move_items(ledger, Item.objects.filter(pk=item.pk), target)
     driver.fail(late)
     assert (fresh(item).state, fresh(item).queue) == ("ready", target)
+
+
+def test_a_failure_is_logged_with_its_key_and_without_its_message(
+    queue, driver, caplog, django_capture_on_commit_callbacks
+):
+    item = add(queue)
+    with django_capture_on_commit_callbacks(execute=True):
+        driver.fail_all("A secret.", "application")
+    [line] = caplog.records
+    assert (line.item, line.attempt, line.ending) == (item.key, 1, "application")
+    assert item.key in caplog.text and "secret" not in caplog.text

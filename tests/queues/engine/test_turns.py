@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from queues.engine import clock, delays, holds, locked, room
+from queues.engine import clock, delays, holds, locked, room, sql
 from queues.engine.settle import Report
 from queues.engine.turn import take_turn
 from queues.limits import SAFE_INTEGER
@@ -149,8 +149,6 @@ def test_a_turn_takes_as_many_statements_for_sixty_items_as_for_two(driver):
 
 @pytest.mark.parametrize("analyzed_when_empty", [True, False])
 def test_a_claim_reads_its_index_in_order(queue, driver, analyzed_when_empty):
-    from queues.engine import sql
-
     if analyzed_when_empty:
         sql.run(f"ANALYZE {sql.ITEM}")
     add_many(queue, 500)
@@ -159,3 +157,19 @@ def test_a_claim_reads_its_index_in_order(queue, driver, analyzed_when_empty):
         plan = str(sql.run(f"{explain} {sql.NEXT_READY}", [queue.pk, "w", 0, 0, 100]))
     assert "item_claim" in plan
     assert "Sort" not in plan and "TEMP B-TREE" not in plan
+
+
+def test_a_claim_reads_no_more_after_many_items_under_a_long_open_transaction(driver):
+    if not sql.on_postgres():
+        pytest.skip("Only PostgreSQL keeps dead rows in an index.")
+
+    def entries_read():
+        return sql.run("SELECT pg_stat_get_xact_tuples_returned('item_claim'::regclass)")[0][0]
+
+    # The test's own transaction is the long one: nothing that it changes can be cleaned up.
+    add_many(QueueFactory(concurrency_limit=None), 3000)
+    for _ in range(29):
+        driver.complete(driver.claim())
+    before = entries_read()
+    assert len(driver.claim(10)) == 10
+    assert 10 <= entries_read() - before <= 20
