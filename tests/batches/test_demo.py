@@ -1,9 +1,9 @@
 from io import StringIO
 
 import pytest
-from batches.models import Batch
 from django.core.management import call_command
 
+from batches.models import Batch
 from queues.models import Item, User
 
 
