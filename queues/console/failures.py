@@ -1,6 +1,7 @@
-"""What a request gets when it can't be answered: JSON under /api, and otherwise a page."""
+"""What a request gets when it can't be answered: JSON on the routes for programs, and otherwise a page."""
 
 import errno
+import re
 import sqlite3
 import sys
 
@@ -14,6 +15,8 @@ from queues.api import bodies
 from queues.api.root import error_reply
 from queues.errors import Invalid, NotFound, QueueControlError
 
+# REST, MCP and the UiPath SDK. By path, because a proxy may put a Bearer token on a browser's requests too.
+FOR_PROGRAMS = re.compile(r"/api(/|$)|/mcp$|/[^/]+/[^/]+/orchestrator_/")
 POSTGRES_DISK_FULL = "53100"
 RETRY_AFTER_SECONDS = 5
 TEMPLATES = {401: "403.html", 403: "403.html", 404: "404.html", 500: "500.html", 503: "503.html"}
@@ -36,7 +39,7 @@ class DiskFull(Unavailable):
 
 
 def is_api(request: HttpRequest) -> bool:
-    return request.path == "/api" or request.path.startswith("/api/")
+    return bool(FOR_PROGRAMS.match(request.path))
 
 
 def reply_to(request: HttpRequest, error: QueueControlError) -> HttpResponse:
