@@ -53,7 +53,7 @@ def confirm(request: ConsoleRequest, action_id: UUID) -> HttpResponse:
     if not form.submit(submit):
         return _render(request, action, form)
     ended = form.result
-    if ended.status != BulkStatus.DONE or ended.skipped:
+    if ended.status != BulkStatus.DONE or ended.skipped or ended.dependents_deleted:
         return _after_change(request, ended)
     messages.success(request, f"{find_kind(ended.kind).past} {ended.done:,} item{pluralize(ended.done)}.")
     return go_to(request, way_back(request))

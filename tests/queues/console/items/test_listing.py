@@ -81,6 +81,9 @@ def test_a_bulk_delete_names_what_it_would_strand(client, queue):
     assert ("the-parent" in page.text, page.context["back"]) == (True, "/items")
     report = client.post(f"{page.context['path']}/confirm", {"total": 1}, follow=True)
     assert "1: Other items depend on them." in report.text
+    path = client.post("/items/bulk", body, follow=True).context["path"]
+    report = client.post(f"{path}/confirm", {"total": 1, "with_dependents": "on"}, follow=True)
+    assert "Also deleted 1 that depended on them." in report.text
 
 
 def test_a_long_action_shows_its_progress_to_its_owner_alone(client, client_as, queue, monkeypatch):
