@@ -15,6 +15,7 @@ from batches.inputs import FileInput
 from batches.operations import control, corrections, sample
 from batches.transfers import uploaded
 from queues.access.requests import ConsoleRequest
+from queues.console.forms import posted
 from queues.models import Role
 
 SWITCHES: dict[str, Any] = {
@@ -46,7 +47,7 @@ def redeliver(request: ConsoleRequest, batch_id: UUID, webhook_id: str) -> HttpR
 def end(request: ConsoleRequest, batch_id: str, verb: str) -> HttpResponse:
     """The dialog that stops or deletes."""
     operation = control.stop_batch if verb == "stop" else control.delete_batch
-    form = EndForm(request.POST if request.method == "POST" else None)
+    form = EndForm(posted(request))
     if form.submit(lambda values: operation(request.actor, batch_id, **values)):
         if verb == "stop":
             return _back(request, batch_id)

@@ -8,8 +8,8 @@ from django.utils import timezone
 from batches.inputs import BatchSettings, FileInput
 from batches.intake import DELIMITERS, ENCODINGS, Table, suggest_columns
 from batches.models import Batch
-from queues.access import scope
 from queues.access.actor import Actor
+from queues.console.choices import offer, queue_choices, trigger_choices
 from queues.console.forms import OperationForm, filled
 from queues.engine.add import CommitType
 from queues.models import Queue, Role
@@ -31,13 +31,6 @@ def _select(label: str, help_text: str = "", choices: Any = ()) -> forms.CharFie
     )
 
 
-def queue_choices(actor: Actor, role: Role = Role.OPERATOR) -> list[tuple[str, str]]:
-    queues = scope.queues(actor, role).order_by("folder__path", "name")
-    rows = list(queues.values_list("code", "name", "folder__path"))
-    several_folders = len({path for *_, path in rows}) > 1
-    return [(code, f"{path} / {name}" if several_folders else name) for code, name, path in rows]
-
-
 class FileForm(OperationForm):
     file = forms.FileField(
         label="CSV, TSV or XLSX file", required=False, widget=forms.FileInput(attrs={"accept": ACCEPTED})
@@ -57,7 +50,8 @@ class SourceForm(FileForm):
 
     def __init__(self, actor: Actor, *args: Any, **options: Any) -> None:
         super().__init__(*args, **options)
-        self.queues = self.fields["queue"].choices = queue_choices(actor)  # type: ignore[attr-defined]
+        self.queues = queue_choices(actor, Role.OPERATOR)
+        offer(self, "queue", self.queues)
 
     @staticmethod
     def source(values: dict[str, Any]) -> FileInput:
@@ -91,7 +85,7 @@ class StartForm(OperationForm):
     on_done_trigger_id = _select("On-done trigger")
 
     def __init__(self, actor: Actor, given: dict[str, Any], previous: Batch | None) -> None:
-        self.previous, queues = previous, queue_choices(actor)
+        self.previous, queues = previous, queue_choices(actor, Role.OPERATOR)
         self.values = {
             "queue": queues[0][0] if queues else "",
             "batch_size": 1,
@@ -100,8 +94,8 @@ class StartForm(OperationForm):
         }
         super().__init__(self.values)
         self.fields |= {field: _select(label) for field, label in MAPPED.items()}
-        self.fields["queue"].choices = queues  # type: ignore[attr-defined]
-        triggers = [(t.public_id, t.name) for t in scope.triggers(actor, *scope.MAY_ADD).order_by("name")]
+        offer(self, "queue", queues)
+        triggers = trigger_choices(actor)
         self._offer("trigger_id", "The queue’s own", triggers)
         self._offer("on_done_trigger_id", "None", triggers)
         self.offer_layout(None)

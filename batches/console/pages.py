@@ -5,7 +5,6 @@ from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
-from batches.console.forms import queue_choices
 from batches.inputs import BatchFilter
 from batches.models import Batch, Status
 from batches.reports import batches, deliveries, results
@@ -13,9 +12,9 @@ from batches.transfers import attachment
 from queues.access import scope
 from queues.access.actor import Actor
 from queues.access.requests import ConsoleRequest
-from queues.console.forms import filled
+from queues.console.choices import queue_choices
+from queues.console.forms import asked
 from queues.engine import clock
-from queues.inputs.base import parse
 from queues.inputs.paging import Paging
 from queues.models import Item, Role, State
 from queues.outbound.addresses import parse_url
@@ -28,7 +27,7 @@ DELIVERIES_SHOWN = Paging(limit=10)
 
 @require_GET
 def listing(request: ConsoleRequest) -> HttpResponse:
-    actor, wanted = request.actor, parse(BatchFilter, filled(request.GET.dict()))
+    actor, wanted = request.actor, asked(BatchFilter, request.GET)
     page = batches.list_batches(actor, request.GET.get("queue"), wanted)
     operated = scope.queues(actor, Role.OPERATOR)
     context = {

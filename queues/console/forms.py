@@ -4,10 +4,12 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from django import forms
+from django.http import HttpRequest, QueryDict
 from pydantic import ValidationError
 from pydantic.alias_generators import to_snake
 
 from queues.errors import Invalid, QueueControlError
+from queues.inputs.base import Model, parse
 
 PLAINER = {
     "Input should be greater than or equal to ": "Enter at least ",
@@ -72,6 +74,15 @@ class OperationForm(forms.Form):
             self.add_error(None, f"{name.replace('_', ' ').capitalize()}: {message}")
         else:
             self.add_error(None, message)
+
+
+def posted(request: HttpRequest) -> QueryDict | None:
+    return request.POST if request.method == "POST" else None
+
+
+def asked(model: type[Model], query: QueryDict) -> Model:
+    """A page's query string as an input. A filter that was left blank doesn't count."""
+    return parse(model, filled(query.dict()))
 
 
 def filled(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,9 +1,10 @@
 from typing import Any
 
 from django import forms
-from django.http import HttpRequest, HttpResponse, QueryDict
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from queues.console.choices import offer
 from queues.console.forms import OperationForm
 from queues.inputs.people import FASTEST_REFRESH_MS, time_zones
 from queues.models import Role
@@ -17,10 +18,6 @@ ROLES = {
     Role.PERFORMER: "Performer: only adds, claims and reports",
 }
 LIFETIMES = {"30": "In 30 days", "90": "In 90 days", "365": "In a year", "": "Never"}
-
-
-def posted(request: HttpRequest) -> QueryDict | None:
-    return request.POST if request.method == "POST" else None
 
 
 def ask(request: HttpRequest, form: OperationForm, title: str, button: str, **words: object) -> HttpResponse:
@@ -71,7 +68,7 @@ class TokenForm(OperationForm):
 
     def __init__(self, owners: list[str], *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.fields["username"].choices = [(name, name) for name in owners]  # type: ignore[attr-defined]
+        offer(self, "username", [(name, name) for name in owners])
 
 
 class GrantForm(OperationForm):

@@ -12,6 +12,7 @@ from pydantic.alias_generators import to_snake
 from queues.access import scope
 from queues.access.actor import Actor
 from queues.access.requests import ConsoleRequest
+from queues.console.choices import queue_choices
 from queues.console.forms import OperationForm, filled
 from queues.inputs.base import EARLIEST, LATEST
 from queues.inputs.journal import JournalQuery
@@ -38,7 +39,7 @@ class Filters(OperationForm):
         chosen = [self.data["action"]] if self.data.get("action") else []
         choices = {
             "action": [(kind, _in_words(kind)) for kind in dict.fromkeys([*KINDS, *chosen])],
-            "queue": scope.queues(actor, Role.VIEWER).order_by("name").values_list("code", "name"),
+            "queue": queue_choices(actor, Role.VIEWER),
             "folder": scope.folders(actor, Role.VIEWER).values_list("path", "path"),
         }
         for name, options in choices.items():

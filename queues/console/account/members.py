@@ -9,10 +9,10 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from queues.access import accounts, scope
 from queues.access.requests import ConsoleRequest
-from queues.console.account.forms import FolderForm, GrantForm, InvitationForm, ask, posted, reveal
+from queues.console.account.forms import FolderForm, GrantForm, InvitationForm, ask, reveal
 from queues.console.account.profile import settings_page
-from queues.console.forms import OperationForm
-from queues.errors import Forbidden
+from queues.console.catalogue.folders import require_managed_folder
+from queues.console.forms import OperationForm, posted
 from queues.inputs.base import parse
 from queues.inputs.paging import Paging
 from queues.inputs.people import Grant, NewFolder, NewMember, UserChanges
@@ -95,9 +95,7 @@ def new_folder(request: ConsoleRequest) -> HttpResponse:
 def _folder(request: ConsoleRequest) -> Folder:
     if path := request.GET.get("folder"):
         return scope.find_folder(request.actor, path, Role.MANAGER)
-    if first := scope.folders(request.actor, Role.MANAGER).first():
-        return first
-    raise Forbidden("This needs the manager role in a folder.")
+    return require_managed_folder(request.actor)
 
 
 def _open_account(request: ConsoleRequest, folder: Folder, values: dict[str, Any]) -> object:

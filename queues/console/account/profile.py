@@ -10,18 +10,17 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 
-from queues.access import scope
 from queues.access.requests import ConsoleRequest
-from queues.console.account.forms import PasswordChangeForm, PreferencesForm, TokenForm, ask, posted, reveal
-from queues.console.forms import OperationForm
+from queues.console.account.forms import PasswordChangeForm, PreferencesForm, TokenForm, ask, reveal
+from queues.console.catalogue.folders import manages_a_folder
+from queues.console.forms import OperationForm, posted
 from queues.inputs.people import NewToken, PasswordChange, Preferences
-from queues.models import Role
 from queues.operations import api_tokens, passwords, users
 from queues.reports import people
 
 
 def settings_page(request: ConsoleRequest, tab: str, status: int = 200, **context: Any) -> HttpResponse:
-    is_manager = scope.folders(request.actor, Role.MANAGER).exists()
+    is_manager = manages_a_folder(request.actor)
     return render(
         request, f"account/{tab}.html", {"tab": tab, "is_manager": is_manager, **context}, status=status
     )

@@ -12,7 +12,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 
-from queues.console.account.forms import NewPasswordForm, posted
+from queues.console.account.forms import NewPasswordForm
+from queues.console.forms import posted
 from queues.inputs.people import NewPassword
 from queues.operations import journal, passwords
 

@@ -5,7 +5,8 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from queues.access.requests import ConsoleRequest
-from queues.console.catalogue.forms import DeletionForm, offer, queue_choices
+from queues.console.catalogue.forms import DeletionForm
+from queues.console.choices import offer, queue_choices
 from queues.console.forms import filled
 from queues.inputs.queues import Deletion
 from queues.models import Role
@@ -17,7 +18,11 @@ def delete(request: ConsoleRequest, q: str) -> HttpResponse:
     queue = preview.queue
     form = DeletionForm(request.POST or None, initial={"items": "move"})
     form.fields["items"].required = bool(preview.items)
-    offer(form, "to", [("", "The default queue"), *queue_choices(request.actor, Role.OPERATOR, queue)])
+    offer(
+        form,
+        "to",
+        [("", "The default queue"), *queue_choices(request.actor, Role.OPERATOR, but=queue, value="uuid")],
+    )
 
     def submit(values: dict[str, Any]) -> bool:
         confirmed = values.pop("confirmed")

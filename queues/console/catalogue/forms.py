@@ -1,13 +1,11 @@
-import json
-from collections import Counter
 from typing import Any
 
 from django import forms
 
-from queues.access import scope
 from queues.access.actor import Actor
+from queues.console.choices import folder_choices, keep_offering, offer, queue_choices, trigger_choices
 from queues.console.forms import OperationForm
-from queues.console.items.forms import JsonField
+from queues.console.json_fields import JsonValueField
 from queues.inputs.queues import QueueOptions
 from queues.models import Queue, RetentionAction, Role
 from queues.models.folder import SHARED
@@ -20,50 +18,6 @@ RETENTION = [
     (RetentionAction.DELETE, "Delete them"),
     (RetentionAction.NONE, "Keep them"),
 ]
-
-
-class JsonValueField(JsonField):
-    """Optional, and its initial value is the JSON value itself rather than its text."""
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(required=False, **options)
-
-    def has_changed(self, initial: Any, data: Any) -> bool:
-        return super().has_changed(json.dumps(initial), data)
-
-    def bound_data(self, data: Any, initial: Any) -> Any:
-        return forms.fields.InvalidJSONInput(data or "")
-
-    def prepare_value(self, value: Any) -> Any:
-        if isinstance(value, forms.fields.InvalidJSONInput):
-            return value
-        return "" if value is None else json.dumps(value, indent=2, ensure_ascii=False)
-
-
-def folder_choices(actor: Actor, role: Role) -> list[tuple[str, str]]:
-    return [(path, path) for path in scope.folders(actor, role).values_list("path", flat=True)]
-
-
-def queue_choices(actor: Actor, role: Role, but: Queue | None = None) -> list[tuple[str, str]]:
-    others = scope.queues(actor, role).exclude(pk=but.pk if but else 0).order_by("name")
-    return [
-        (str(uuid), f"{name} ({code})") for uuid, name, code in others.values_list("uuid", "name", "code")
-    ]
-
-
-def _trigger_choices(actor: Actor) -> list[tuple[str, str]]:
-    triggers = scope.triggers(actor, *scope.MAY_ADD).select_related("folder").order_by("name")
-    uses = Counter(trigger.name for trigger in triggers)
-    return [(t.public_id, f"{t.name} ({t.folder})" if uses[t.name] > 1 else t.name) for t in triggers]
-
-
-def offer(form: Any, name: str, choices: list[tuple[str, str]]) -> None:
-    form.fields[name].choices = choices
-
-
-def keep_offering(form: Any, name: str, label: str) -> None:
-    """The stored value stays on offer, even if this user could not choose it afresh."""
-    offer(form, name, list((dict(form.fields[name].choices) | {form.initial[name]: label}).items()))
 
 
 class VersionedBreakerForm(OperationForm):
@@ -119,8 +73,8 @@ class QueueForm(VersionedBreakerForm):
 
     def __init__(self, data: Any, actor: Actor, queue: Queue | None = None) -> None:
         super().__init__(data, initial=stored_values(actor, queue))
-        offer(self, "trigger_id", [("", "None: performers claim the items"), *_trigger_choices(actor)])
-        offer(self, "parent", [("", "Nothing"), *queue_choices(actor, Role.MANAGER, queue)])
+        offer(self, "trigger_id", [("", "None: performers claim the items"), *trigger_choices(actor)])
+        offer(self, "parent", [("", "Nothing"), *queue_choices(actor, Role.MANAGER, but=queue, value="uuid")])
         offer(self, "folder", folder_choices(actor, Role.MANAGER))
         if queue is None:
             del self.fields["version"]

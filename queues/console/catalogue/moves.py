@@ -4,7 +4,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from queues.access.requests import ConsoleRequest
-from queues.console.catalogue.forms import offer, queue_choices
+from queues.console.choices import offer, queue_choices
 from queues.console.forms import OperationForm
 from queues.console.items.bulk_forms import BulkForm
 from queues.inputs.queues import Destination
@@ -23,13 +23,13 @@ class MoveForm(OperationForm):
 class BulkMoveForm(BulkForm, MoveForm, kind="move"):
     def prepare(self) -> None:
         only_source = self.queues[0] if len(self.queues) == 1 else None
-        offer(self, "to", [CHOOSE, *queue_choices(self.actor, Role.OPERATOR, only_source)])
+        offer(self, "to", [CHOOSE, *queue_choices(self.actor, Role.OPERATOR, but=only_source, value="uuid")])
 
 
 def move_batch(request: ConsoleRequest, batch_id: str) -> HttpResponse:
     group = find_movable_group(request.actor, batch_id)
     form = MoveForm(request.POST or None)
-    offer(form, "to", [CHOOSE, *queue_choices(request.actor, Role.OPERATOR, group.queue)])
+    offer(form, "to", [CHOOSE, *queue_choices(request.actor, Role.OPERATOR, but=group.queue, value="uuid")])
     if form.submit(lambda values: move_group(request.actor, group.uuid, Destination(**values))):
         rest = "" if form.result else " Its remaining items follow in the background."
         messages.success(request, f"Moved the batch.{rest}")

@@ -8,9 +8,11 @@ from django.views.decorators.http import require_GET, require_POST
 from queues.access import scope
 from queues.access.actor import Actor
 from queues.access.requests import ConsoleRequest
-from queues.console.catalogue.forms import BreakerForm, QueueForm, folder_choices, stored_values
-from queues.console.forms import filled
-from queues.errors import Duplicate, Forbidden, StaleVersion, WrongState
+from queues.console.catalogue.folders import filter_context, preset, require_managed_folder
+from queues.console.catalogue.forms import BreakerForm, QueueForm, stored_values
+from queues.console.choices import folder_choices
+from queues.console.forms import asked
+from queues.errors import Duplicate, StaleVersion, WrongState
 from queues.inputs.base import parse
 from queues.inputs.queues import CatalogueFilter, QueueChanges, QueueInput, Sharing
 from queues.models import Queue, Role
@@ -22,7 +24,7 @@ from queues.reports.queues import Lineage, matching_queues, shape_queues, visibl
 
 @require_GET
 def index(request: ConsoleRequest) -> HttpResponse:
-    actor, wanted = request.actor, parse(CatalogueFilter, filled(request.GET.dict()))
+    actor, wanted = request.actor, asked(CatalogueFilter, request.GET)
     page = page_of(matching_queues(actor, wanted), wanted)
     rows = list(zip(page.rows, shape_queues(actor, page.rows), strict=True))
     context = {"rows": rows, "next": page.next, **filter_context(actor, wanted)}
@@ -30,7 +32,7 @@ def index(request: ConsoleRequest) -> HttpResponse:
 
 
 def new(request: ConsoleRequest) -> HttpResponse:
-    require_some_folder(request.actor)
+    require_managed_folder(request.actor)
     form = QueueForm(request.POST or None, request.actor)
     form.initial.update(preset(request, "folder", "trigger_id"))
     if form.submit(lambda values: operations.create_queue(request.actor, QueueInput(**values))):
@@ -117,21 +119,3 @@ def frame(actor: Actor, queue: Queue) -> dict[str, Any]:
         "may_manage": scope.has_role(actor, queue, Role.MANAGER),
         "is_owner": actor.has_role_in(queue.folder_id, Role.MANAGER),
     }
-
-
-def filter_context(actor: Actor, wanted: CatalogueFilter) -> dict[str, Any]:
-    return {
-        "wanted": wanted,
-        "folders": scope.folders(actor, Role.VIEWER),
-        "may_create": scope.folders(actor, Role.MANAGER).exists(),
-    }
-
-
-def preset(request: ConsoleRequest, *names: str) -> dict[str, Any]:
-    """The choices that the link to a form has made already."""
-    return filled({name: request.GET.get(name) for name in names})
-
-
-def require_some_folder(actor: Actor) -> None:
-    if not scope.folders(actor, Role.MANAGER).exists():
-        raise Forbidden("This needs the manager role in a folder.")

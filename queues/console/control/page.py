@@ -1,10 +1,7 @@
 """Queue Control as it is read: the page, its live part and its picker."""
 
-from collections import Counter
 from typing import Any
 
-from django.db.models import QuerySet
-from django.db.models.functions import Lower
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.http import urlencode
@@ -13,7 +10,9 @@ from django.views.decorators.http import require_safe
 from queues.access import scope
 from queues.access.actor import Actor
 from queues.access.requests import ConsoleRequest
+from queues.console.catalogue.folders import manages_a_folder
 from queues.console.charts import Chart, Series
+from queues.console.choices import queue_choices
 from queues.console.control.forms import POLICY_FORMS, PromoteForm
 from queues.engine import clock
 from queues.inputs.base import parse
@@ -33,9 +32,9 @@ EVENTS_SHOWN = 10
 @require_safe
 def show(request: ConsoleRequest) -> HttpResponse:
     actor = request.actor
-    code = request.GET.get("queue") or _by_name(actor).values_list("code", flat=True).first()
+    code = request.GET.get("queue") or next((code for code, _ in queue_choices(actor, Role.VIEWER)), None)
     if not code:
-        return render(request, "queue_control/no_queues.html", {"may_create": _may_create(actor)})
+        return render(request, "queue_control/no_queues.html", {"may_create": manages_a_folder(actor)})
     queue = viewed_queue(actor, code)
     cursors = {name: request.GET[name] for name in ("minutes", "events") if request.GET.get(name)}
     context = {
@@ -57,12 +56,17 @@ def show(request: ConsoleRequest) -> HttpResponse:
     }
     if request.htmx.target == "control":
         return render(request, "queue_control/_refresh.html", context)
-    return render(request, "queue_control/page.html", {**context, "choices": _choices(actor)})
+    return render(
+        request, "queue_control/page.html", {**context, "choices": queue_choices(actor, Role.VIEWER)}
+    )
 
 
 @require_safe
 def picker(request: ConsoleRequest, code: str) -> HttpResponse:
-    context = {"queue": viewed_queue(request.actor, code), "choices": _choices(request.actor)}
+    context = {
+        "queue": viewed_queue(request.actor, code),
+        "choices": queue_choices(request.actor, Role.VIEWER),
+    }
     return render(request, "queue_control/_picker.html", context)
 
 
@@ -72,21 +76,6 @@ def queue_context(actor: Actor, queue: Queue) -> dict[str, Any]:
         "base": f"/queue-control/{queue.code}",
         "may_act": scope.has_role(actor, queue, Role.OPERATOR),
     }
-
-
-def _may_create(actor: Actor) -> bool:
-    return scope.folders(actor, Role.MANAGER).exists()
-
-
-def _by_name(actor: Actor) -> QuerySet[Queue]:
-    return scope.queues(actor, Role.VIEWER).order_by(Lower("name"), "id")
-
-
-def _choices(actor: Actor) -> list[tuple[str, str]]:
-    """Codes and labels. A name that two folders use is told apart by the code."""
-    rows = list(_by_name(actor).values_list("code", "name"))
-    uses = Counter(name for _, name in rows)
-    return [(code, name if uses[name] == 1 else f"{name} ({code})") for code, name in rows]
 
 
 def _minutes(queue: Queue, cursor: str | None) -> dict[str, Any]:

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_http_methods
 
 from queues.access import scope
 from queues.access.requests import ConsoleRequest
-from queues.console.forms import OperationForm, filled
+from queues.console.forms import OperationForm, filled, posted
 from queues.console.items.forms import EditItemForm, NewItemForm, NewItemsForm
 from queues.console.items.returning import go_to, way_back
 from queues.errors import Forbidden, StaleVersion
@@ -25,7 +25,7 @@ form_view = require_http_methods(["GET", "POST"])
 @form_view
 def new(request: ConsoleRequest) -> HttpResponse:
     code = _chosen_queue(request)
-    form = NewItemForm(_posted(request), request.actor, code)
+    form = NewItemForm(posted(request), request.actor, code)
 
     def add(values: dict[str, Any]) -> items.AddedItem:
         return items.add_item(request.actor, values.pop("queue"), ItemInput(**filled(values)), by_hand=True)
@@ -45,7 +45,7 @@ def new(request: ConsoleRequest) -> HttpResponse:
 @form_view
 def new_many(request: ConsoleRequest) -> HttpResponse:
     code = _chosen_queue(request)
-    form = NewItemsForm(_posted(request), request.actor, code)
+    form = NewItemsForm(posted(request), request.actor, code)
     context: dict[str, Any] = {"form": form, "code": code}
     if not form.submit(lambda v: items.add_items(request.actor, v.pop("queue"), ItemsInput(**v))):
         return render(request, "items/new_many.html", context, status=form.status)
@@ -66,7 +66,7 @@ def new_many(request: ConsoleRequest) -> HttpResponse:
 @form_view
 def edit(request: ConsoleRequest, key: str) -> HttpResponse:
     item = items.find_changeable(request.actor, key)
-    form = EditItemForm(_posted(request), initial=EditItemForm.stored(item))
+    form = EditItemForm(posted(request), initial=EditItemForm.stored(item))
 
     def save(values: dict[str, Any]) -> object:
         changes = {name: values[name] for name in {"version", "content", *form.changed_data}}
@@ -84,7 +84,7 @@ def edit(request: ConsoleRequest, key: str) -> HttpResponse:
 @form_view
 def delete(request: ConsoleRequest, key: str) -> HttpResponse:
     item, dependents = items.preview_delete(request.actor, key)
-    form = OperationForm(_posted(request))
+    form = OperationForm(posted(request))
 
     def remove(_: object) -> object:
         widened = "dependents" in request.POST
@@ -99,10 +99,6 @@ def delete(request: ConsoleRequest, key: str) -> HttpResponse:
     template = "items/_delete_dialog.html" if request.htmx else "items/delete.html"
     context = {"form": form, "item": item, "dependents": dependents, "back": back}
     return render(request, template, context, status=form.status)
-
-
-def _posted(request: ConsoleRequest) -> Any:
-    return request.POST if request.method == "POST" else None
 
 
 def _chosen_queue(request: ConsoleRequest) -> str | None:

@@ -7,7 +7,7 @@ from django import forms
 from django.http import QueryDict
 from django.utils import timezone
 
-from queues.access import scope
+from queues.console.choices import queue_choices
 from queues.errors import Invalid
 from queues.inputs.base import parse
 from queues.inputs.item_filter import ItemFilter
@@ -67,7 +67,6 @@ def _day(label: str) -> forms.CharField:
 
 
 def filter_controls(matches: Matches, values: dict[str, str]) -> forms.Form:
-    queues = scope.queues(matches.actor, Role.VIEWER).order_by("name")
     queue_ids = [queue.pk for queue in matches.queues]
     groups = ItemGroup.objects.filter(queue_id__among=queue_ids).order_by("-pk")[:RECENT_BATCHES]
     reviewing = FailureTally.objects.filter(queue_id__among=queue_ids).values("reviewer")
@@ -76,7 +75,7 @@ def filter_controls(matches: Matches, values: dict[str, str]) -> forms.Form:
     people = [("me", "Me"), ("none", "Nobody"), *reviewers.values_list("username", "username")]
     form = forms.Form(initial=values | ({"queue": matches.queue.code} if matches.queue else {}))
     form.fields = {
-        "queue": _select("Queue", "All queues", queues.values_list("code", "name")),
+        "queue": _select("Queue", "All queues", queue_choices(matches.actor, Role.VIEWER)),
         "state": _select("State", "Any state", STATES),
         "batch": _select("Batch", "Any batch", batches.items()),
         "priority": _select("Priority", "Any", [(name, name) for name in PRIORITIES]),

@@ -5,26 +5,12 @@ from django import forms
 
 from queues.access import scope
 from queues.access.actor import Actor
+from queues.console.choices import offer, queue_choices, trigger_choices
 from queues.console.forms import OperationForm
+from queues.console.json_fields import JsonField
 from queues.engine.add import CommitType
 from queues.inputs.items import PRIORITIES
 from queues.models import Item, OnChildFailure
-
-
-class JsonField(forms.Field):
-    """Unlike Django's, it says where the text goes wrong, and takes `{}` as a value."""
-
-    widget = forms.Textarea({"class": "mono", "rows": 8, "spellcheck": "false"})
-    empty_values = [None]
-
-    def to_python(self, value: Any) -> Any:
-        try:
-            return json.loads(value or "null")
-        except (ValueError, RecursionError) as error:
-            raise forms.ValidationError(f"This is not valid JSON: {error}.") from None
-
-    def has_changed(self, initial: Any, data: Any) -> bool:
-        return super().has_changed(json.loads(initial), data)
 
 
 def _moment(label: str, help_text: str) -> forms.DateTimeField:
@@ -59,9 +45,9 @@ class QueueChoiceForm(OperationForm):
     queue = forms.ChoiceField()
 
     def __init__(self, data: Any, actor: Actor, queue_code: str | None) -> None:
-        queues = scope.queues(actor, *scope.MAY_ADD).order_by("-is_default", "name")
-        super().__init__(data, initial={"queue": queue_code})
-        self.fields["queue"].choices = list(queues.values_list("code", "name"))  # type: ignore[attr-defined]
+        default = scope.queues(actor, *scope.MAY_ADD).filter(is_default=True).values_list("code", flat=True)
+        super().__init__(data, initial={"queue": queue_code or default.first()})
+        offer(self, "queue", queue_choices(actor, *scope.MAY_ADD))
 
 
 class NewItemForm(QueueChoiceForm, ItemForm):
@@ -88,9 +74,7 @@ class NewItemForm(QueueChoiceForm, ItemForm):
 
     def __init__(self, data: Any, actor: Actor, queue_code: str | None) -> None:
         super().__init__(data, actor, queue_code)
-        triggers = scope.triggers(actor, *scope.MAY_ADD).order_by("name")
-        choices = [("", "The queue's own"), *((trigger.public_id, trigger.name) for trigger in triggers)]
-        self.fields["trigger_id"].choices = choices  # type: ignore[attr-defined]
+        offer(self, "trigger_id", [("", "The queue’s own"), *trigger_choices(actor)])
 
     def clean_depends_on(self) -> list[str]:
         return self.cleaned_data["depends_on"].replace(",", " ").split()

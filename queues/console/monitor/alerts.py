@@ -9,12 +9,13 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
 from queues.access import scope
+from queues.access.actor import Actor
 from queues.access.requests import ConsoleRequest
-from queues.console.forms import OperationForm
+from queues.console.choices import keep_offering, offer, queue_choices, trigger_choices
+from queues.console.forms import OperationForm, asked
 from queues.errors import StaleVersion
 from queues.inputs.alerts import AlertFilter, AlertRuleInput
-from queues.inputs.base import parse
-from queues.models import Role, Trigger
+from queues.models import Role
 from queues.models.alert import AlertKind, AlertRule, WebhookFormat
 from queues.operations.alerts import set_alert_rule
 from queues.reports.alerts import list_alerts, rule_of, rules_of
@@ -60,7 +61,7 @@ class RuleForm(OperationForm):
         help_text="It runs in the folder’s “Alert runs” queue, so a hold on this queue doesn’t stop it.",
     )
 
-    def __init__(self, data: Any, rule: AlertRule, triggers: list[Trigger]) -> None:
+    def __init__(self, data: Any, rule: AlertRule, actor: Actor) -> None:
         self.wording = WORDING[rule.kind]
         super().__init__(data, initial=self.stored(rule))
         label = self.wording.threshold_label
@@ -70,8 +71,9 @@ class RuleForm(OperationForm):
             self.fields["threshold"].label = label
         else:
             self.fields["threshold"] = forms.DecimalField(label=label, max_digits=15, decimal_places=3)
-        choices = {t.public_id: t.name for t in [*triggers, *([rule.trigger] if rule.trigger else [])]}
-        self.fields["trigger_id"].choices = {"": "None", **choices}  # type: ignore[attr-defined]
+        offer(self, "trigger_id", [("", "None"), *trigger_choices(actor)])
+        if rule.trigger:
+            keep_offering(self, "trigger_id", rule.trigger.name)
 
     def stored(self, rule: AlertRule) -> dict[str, Any]:
         return {
@@ -97,7 +99,7 @@ class RuleForm(OperationForm):
 
 @require_safe
 def page(request: ConsoleRequest) -> HttpResponse:
-    wanted = parse(AlertFilter, {name: value for name, value in request.GET.items() if value})
+    wanted = asked(AlertFilter, request.GET)
     context: dict[str, Any] = {"alerts": list_alerts(request.actor, wanted)}
     if wanted.queue:
         queue = scope.find_queue(request.actor, wanted.queue, Role.VIEWER)
@@ -108,7 +110,7 @@ def page(request: ConsoleRequest) -> HttpResponse:
             "rules": [(rule, _condition(rule), rule.kind in firing) for rule in rules_of([queue]).values()],
         }
     else:
-        context["queues"] = scope.queues(request.actor, Role.VIEWER).order_by("name").values("code", "name")
+        context["queues"] = queue_choices(request.actor, Role.VIEWER)
     return render(request, "alerts/page.html", context)
 
 
@@ -117,8 +119,7 @@ def edit(request: ConsoleRequest, kind: str) -> HttpResponse:
     actor = request.actor
     queue = scope.find_queue(actor, request.GET.get("queue", ""), Role.MANAGER)
     rule = rule_of(queue, kind)
-    triggers = scope.triggers(actor, *scope.MAY_ADD).only("uuid", "name", "kind").order_by("name")
-    form = RuleForm(request.POST or None, rule, list(triggers))
+    form = RuleForm(request.POST or None, rule, actor)
     back = f"/alerts?{urlencode({'queue': queue.code})}"
     if form.submit(lambda values: set_alert_rule(actor, queue.code, kind, form.as_input(values))):
         messages.success(request, f"Saved the alert “{rule}”.")

@@ -5,6 +5,8 @@ from django.views.decorators.http import require_POST, require_safe
 
 from queues.access import scope
 from queues.access.requests import ConsoleRequest
+from queues.console.catalogue.folders import manages_a_folder
+from queues.console.forms import asked
 from queues.errors import Invalid
 from queues.inputs.base import parse
 from queues.inputs.overview import OverviewFilter, PauseSelection, QueueSelection
@@ -39,7 +41,7 @@ TROUBLED = {
 @require_safe
 def page(request: ConsoleRequest) -> HttpResponse:
     actor = request.actor
-    wanted = parse(OverviewFilter, {name: value for name, value in request.GET.items() if value})
+    wanted = asked(OverviewFilter, request.GET)
     report = overview(actor, wanted)
     operated = dict(scope.queues(actor, Role.OPERATOR).values_list("code", "is_default"))
     context = {
@@ -56,7 +58,7 @@ def page(request: ConsoleRequest) -> HttpResponse:
         "to_review": needing_review(actor) if report.counts.failed else 0,
         "may_operate": bool(operated),
         "may_run_sample": any(operated.values()),
-        "may_manage": scope.folders(actor, Role.MANAGER).exists(),
+        "may_manage": manages_a_folder(actor),
     }
     return render(request, "overview/page.html", context)
 

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from django import forms
 
 from queues.access import reviewers
+from queues.console import choices
 from queues.console.forms import OperationForm
 from queues.errors import Invalid
 
@@ -21,7 +22,7 @@ class AssignForm(OperationForm):
 
     def offer(self, queue_ids: Iterable[int]) -> None:
         eligible = reviewers.of_queues(queue_ids)
-        self.fields["reviewers"].choices = [(user.username,) * 2 for user in eligible]  # type: ignore[attr-defined]
+        choices.offer(self, "reviewers", [(user.username, user.username) for user in eligible])
 
 
 class Row(NamedTuple):

@@ -6,8 +6,7 @@ from django.views.decorators.http import require_safe
 
 from queues.access import scope
 from queues.access.requests import ConsoleRequest
-from queues.console.forms import filled
-from queues.inputs.base import parse
+from queues.console.forms import asked, filled
 from queues.inputs.review import Inbox
 from queues.models import Role
 from queues.reports import failures
@@ -18,7 +17,7 @@ MESSAGE_CHARS = 200
 
 
 def inbox_in(request: ConsoleRequest, query: QueryDict) -> OpenInbox:
-    return open_inbox(request.actor, parse(Inbox, filled(query.dict())))
+    return open_inbox(request.actor, asked(Inbox, query))
 
 
 def query_of(inbox: OpenInbox, **changes: object) -> str:

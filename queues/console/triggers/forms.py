@@ -3,8 +3,9 @@ from typing import Any
 from django import forms
 
 from queues.access.actor import Actor
-from queues.console.catalogue.forms import JsonValueField, folder_choices, keep_offering, offer
+from queues.console.choices import folder_choices, keep_offering, offer
 from queues.console.forms import OperationForm
+from queues.console.json_fields import JsonValueField
 from queues.inputs.triggers import LONGEST_TIMEOUT_MS, METHODS, TriggerOptions
 from queues.models import Role, Trigger, TriggerKind
 from queues.triggers.http import MASK

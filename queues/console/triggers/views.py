@@ -6,11 +6,10 @@ from django_htmx.http import HttpResponseClientRedirect
 
 from queues.access import scope
 from queues.access.requests import ConsoleRequest
-from queues.console.catalogue.views import filter_context, preset, require_some_folder
-from queues.console.forms import OperationForm, filled
+from queues.console.catalogue.folders import filter_context, preset, require_managed_folder
+from queues.console.forms import OperationForm, asked, filled, posted
 from queues.console.triggers.forms import SampleForm, TriggerForm, stored_values
 from queues.errors import StaleVersion
-from queues.inputs.base import parse
 from queues.inputs.queues import CatalogueFilter
 from queues.inputs.triggers import Sample, TriggerChanges, TriggerInput
 from queues.models import Role, TriggerKind
@@ -23,13 +22,13 @@ from queues.triggers import template
 
 @require_GET
 def index(request: ConsoleRequest) -> HttpResponse:
-    wanted = parse(CatalogueFilter, filled(request.GET.dict()))
+    wanted = asked(CatalogueFilter, request.GET)
     page = page_of(matching_triggers(request.actor, wanted), wanted)
     return render(request, "triggers/index.html", {"page": page, **filter_context(request.actor, wanted)})
 
 
 def new(request: ConsoleRequest) -> HttpResponse:
-    require_some_folder(request.actor)
+    require_managed_folder(request.actor)
     form = TriggerForm(request.POST or None, request.actor)
     form.initial.update(preset(request, "folder"))
     if form.submit(lambda values: operations.create_trigger(request.actor, TriggerInput(**values))):
@@ -71,7 +70,7 @@ def test(request: ConsoleRequest, trigger_id: str) -> HttpResponse:
 
 def delete(request: ConsoleRequest, trigger_id: str) -> HttpResponse:
     trigger = scope.find_trigger(request.actor, trigger_id, Role.MANAGER)
-    form = OperationForm(request.POST if request.method == "POST" else None)
+    form = OperationForm(posted(request))
     if form.submit(lambda _: operations.delete_trigger(request.actor, trigger.uuid)):
         messages.success(request, f"Deleted the trigger “{trigger}”.")
         return HttpResponseClientRedirect("/triggers")

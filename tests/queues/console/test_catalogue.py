@@ -125,6 +125,6 @@ def test_ticked_items_move_from_the_items_page(client, queue):
     item, target = add(queue), QueueFactory(name="target")
     page = client.post("/items/bulk", {"kind": "move", "keys": item.key}, follow=True)
 
-    assert "target (target)" in page.text
+    assert f'<option value="{target.uuid}">target<' in page.text
     client.post(f"{page.request['PATH_INFO']}/confirm", {"total": 1, "to": target.uuid})
     assert fresh(item).queue == target
