@@ -4,7 +4,7 @@ from uuid import UUID
 
 from queues.access import scope
 from queues.access.actor import Actor
-from queues.engine import Ledger, locked, moves, steps
+from queues.engine import Ledger, flows, locked, moves, steps
 from queues.engine.groups import queue_ids
 from queues.errors import NotFound, WrongState
 from queues.inputs.queues import Destination
@@ -59,5 +59,8 @@ def move_group(actor: Actor, group_id: str | UUID, destination: Destination) -> 
 
 
 def start_moving(ledger: Ledger, group: ItemGroup, target: Queue) -> None:
+    # Turns in both queues will write the group. Were each to hold only its own, two groups could deadlock.
+    flows.link_queues(ledger, [group.queue_id], target.pk)
     moves.move_group(ledger, group, target)
+    group.deliveries.update(queue=target)
     archives.protect(Archive.objects.filter(parts__group=group), ledger.queue(target))

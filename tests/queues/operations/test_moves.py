@@ -1,7 +1,13 @@
+from contextlib import suppress
+from functools import partial
+from threading import Barrier, BrokenBarrierError
+
 import pytest
 
+from queues.engine import locked
 from tests.driver import add, add_group, fresh
 from tests.factories import MembershipFactory, QueueFactory
+from tests.queues.engine.test_races import at_once
 
 pytestmark = pytest.mark.usefixtures("driver")
 
@@ -57,3 +63,21 @@ def test_a_batch_moves_whole_once_its_running_items_end(api_as, client_as, queue
     assert "3 items" in client.get(path).text
     client.post(path, {"to": queue.uuid})
     assert fresh(queue).n_items == 3
+
+
+@pytest.mark.django_db(transaction=True)
+def test_writers_in_two_queues_do_not_deadlock_on_the_batches_that_move_between_them(api_as, queue, driver):
+    target, groups = QueueFactory(name="target"), [add_group(queue, 1), add_group(queue, 1)]
+    driver.claim()
+    for group in groups:
+        assert api_as("operator").post(f"/batches/{group.uuid}/move", {"to": "target"}).status_code == 200
+    both_hold_one = Barrier(2)
+
+    def write(home, first, second):
+        with locked(home) as ledger:
+            ledger.group(first)
+            with suppress(BrokenBarrierError):
+                both_hold_one.wait(0.3)
+            return ledger.group(second)
+
+    assert at_once(partial(write, queue, *groups), partial(write, target, *groups[::-1])) == groups[::-1]
