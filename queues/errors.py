@@ -7,10 +7,11 @@ class QueueControlError(Exception):
     status = 500
     code = "error"
 
-    def __init__(self, message: str, **details: Any) -> None:
+    def __init__(self, message: str, *, field: str | None = None, **details: Any) -> None:
+        """Name the `field` that the message is about, or give `fields={name: message}` for several."""
         super().__init__(message)
         self.message = message
-        self.details = details
+        self.details: dict[str, Any] = details | ({"fields": {field: message}} if field else {})
 
 
 class Unauthorized(QueueControlError):
@@ -46,8 +47,6 @@ class TooLarge(QueueControlError):
 
 
 class Invalid(QueueControlError):
-    """Bad input. `fields={name: message}` says where, when that is known."""
-
     status, code = 422, "invalid"
 
 

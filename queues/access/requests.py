@@ -1,3 +1,5 @@
+from uuid import UUID
+
 from django.http import HttpRequest
 from django_htmx.middleware import HtmxDetails
 
@@ -7,6 +9,8 @@ from queues.models import User
 
 class ApiRequest(HttpRequest):
     actor: Actor
+    # The same for each repeat of an Idempotency-Key. What is created under it is created once.
+    creation_id: UUID | None
 
 
 class ConsoleRequest(HttpRequest):

@@ -104,7 +104,14 @@ def usable_trigger(
     try:
         return find_trigger(actor, id_or_name, *MAY_ADD, near=folder_id)
     except NotFound as error:
-        raise Invalid(error.message, fields={field: error.message}) from None
+        raise Invalid(error.message, field=field) from None
+
+
+def trigger_for(actor: Actor, id_or_name: str, queue: Queue) -> Trigger:
+    """For this queue's items. Its own trigger may live in a folder that the actor can't see."""
+    if queue.trigger and id_or_name == queue.trigger.public_id:
+        return queue.trigger
+    return usable_trigger(actor, id_or_name, queue.folder_id)
 
 
 def find_item(actor: Actor, key: str | UUID, *roles: Role, payloads: bool = True) -> Item:

@@ -52,7 +52,9 @@ def fail_attempt(request: ApiRequest, unique_key: str, body: Body[FailInput]) ->
 )
 def attach_to_own_attempt(request: ApiRequest, unique_key: str) -> Any:
     file = attachment_files.uploaded(request)
-    return Status(201, AttachmentShape.of(attach_to_attempt(request.actor, unique_key, file)))
+    return Status(
+        201, AttachmentShape.of(attach_to_attempt(request.actor, unique_key, file, request.creation_id))
+    )
 
 
 @router.get("/items/{key}/history", response=Listing[history.AttemptShape])

@@ -1,7 +1,6 @@
 """Reading a request's body, within the limits."""
 
 import json
-from tempfile import SpooledTemporaryFile
 from typing import Any
 
 from django.conf import settings
@@ -12,6 +11,7 @@ from queues import limits
 from queues.api.attachment_files import MULTIPART_FRAME_BYTES
 from queues.errors import TooLarge
 from queues.operations.discussion import require_attachable
+from queues.scratch import scratch_file
 
 CSV_FIELDS = ("csvData", "csv_data")
 
@@ -57,7 +57,7 @@ def _require_uploadable(request: HttpRequest, length: int) -> None:
 
 def _spool(request: Any) -> None:
     # The request owns the file from here on.
-    request._stream = spool = SpooledTemporaryFile(limits.MIB)  # noqa: SIM115
+    request._stream = spool = scratch_file()
     while chunk := request.META["wsgi.input"].read(limits.MIB):
         spool.write(chunk)
         if is_multipart(request):

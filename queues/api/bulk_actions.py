@@ -22,7 +22,9 @@ def list_bulk_actions(request: ApiRequest, paging: Query[Paging]) -> Listing[Bul
 
 @router.post("/bulk-actions", response={201: BulkActionShape})
 def start_bulk_action(request: ApiRequest, body: Body[BulkActionInput]) -> Any:
-    return Status(201, BulkActionShape.of(actions.start_bulk_action(request.actor, body)))
+    return Status(
+        201, BulkActionShape.of(actions.start_bulk_action(request.actor, body, request.creation_id))
+    )
 
 
 @router.get("/bulk-actions/{action_id}", response=BulkActionShape)

@@ -38,7 +38,9 @@ def list_attachments(request: ApiRequest, key: str, paging: Query[Paging]) -> Li
 @router.post("/items/{key}/attachments", response={201: AttachmentShape}, openapi_extra=UPLOAD)
 def attach_to_item(request: ApiRequest, key: str) -> Any:
     file = attachment_files.uploaded(request)
-    return Status(201, AttachmentShape.of(operations.attach_to_item(request.actor, key, file)))
+    return Status(
+        201, AttachmentShape.of(operations.attach_to_item(request.actor, key, file, request.creation_id))
+    )
 
 
 @router.get("/items/{key}/attachments/{attachment_id}", openapi_extra=openapi.download("*/*"))

@@ -4,6 +4,7 @@ import hashlib
 import time
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
+from uuid import uuid5
 
 from django.db import DatabaseError, transaction
 from django.http import HttpResponse, HttpResponseBase
@@ -25,6 +26,7 @@ POLL_SECONDS = 0.05
 
 def once(request: ApiRequest, answer: Callable[[], HttpResponseBase]) -> HttpResponseBase:
     key = request.headers.get(HEADER, "")
+    request.creation_id = None
     if request.method != "POST" or not key:
         return answer()
     if len(key) > KEY_CHARS or not key.isprintable():
@@ -36,6 +38,7 @@ def once(request: ApiRequest, answer: Callable[[], HttpResponseBase]) -> HttpRes
             first, is_new = IdempotentRequest.objects.get_or_create(
                 user=request.actor.user, key=key, defaults={"fingerprint": fingerprint}
             )
+            request.creation_id = uuid5(first.user_id, f"{first.created_at.timestamp()} {key}")
             if is_new:
                 return _remembering(first, answer)
         if first.fingerprint != fingerprint:

@@ -42,17 +42,17 @@ def _checked(actor: Actor, queue: Queue, rule: AlertRule, given: AlertRuleInput)
     if "emails" in values:
         values["emails"] = list(dict.fromkeys(given.emails))
         if set(given.emails) - set(rule.emails) and not settings.QC_EMAIL_URL:
-            raise _refusal("emails", "This server can't send email until QC_EMAIL_URL is set.")
+            raise Invalid("This server can't send email until QC_EMAIL_URL is set.", field="emails")
     if given.webhook_url and given.webhook_url != rule.webhook_url:
         try:
             check_url(given.webhook_url, settings.QC_ALLOWED_NETWORKS)
         except Invalid as error:
-            raise _refusal("webhook_url", error.message) from None
+            raise Invalid(error.message, field="webhook_url") from None
     current = rule.trigger and rule.trigger.public_id
     if "trigger_id" in given.model_fields_set and given.trigger_id != current:
         if given.trigger_id and queue.name.startswith(RUNS_QUEUE):
-            raise _refusal(
-                "trigger_id", "This queue runs the triggers of alerts, so its own can't start one."
+            raise Invalid(
+                "This queue runs the triggers of alerts, so its own can't start one.", field="trigger_id"
             )
         values["trigger"] = given.trigger_id and scope.usable_trigger(
             actor, given.trigger_id, queue.folder_id
@@ -63,11 +63,11 @@ def _checked(actor: Actor, queue: Queue, rule: AlertRule, given: AlertRuleInput)
 def _check_threshold(kind: str, threshold: int | None) -> None:
     if "threshold" not in DEFAULTS[kind]:
         if threshold is not None:
-            raise _refusal("threshold", "This kind of alert has no threshold.")
+            raise Invalid("This kind of alert has no threshold.", field="threshold")
     elif threshold is None:
-        raise _refusal("threshold", "This kind of alert needs a threshold.")
+        raise Invalid("This kind of alert needs a threshold.", field="threshold")
     elif kind == AlertKind.FAILURE_RATE and threshold > 99:
-        raise _refusal("threshold", "A failure rate's threshold is 0 to 99 percent.")
+        raise Invalid("A failure rate's threshold is 0 to 99 percent.", field="threshold")
 
 
 def _described(rule: AlertRule) -> dict[str, Any]:
@@ -75,7 +75,3 @@ def _described(rule: AlertRule) -> dict[str, Any]:
     shape = AlertRuleShape.of(rule)
     host = shape.webhook_url and parse_url(shape.webhook_url).host
     return shape.model_dump(mode="json", exclude={"version", "webhook_url"}) | {"webhookHost": host}
-
-
-def _refusal(field: str, message: str) -> Invalid:
-    return Invalid(message, fields={field: message})

@@ -28,7 +28,7 @@ def create_token(actor: Actor, new: NewToken) -> tuple[ApiToken, str]:
     if not user.is_active:
         raise WrongState(f"{user} is deactivated.")
     if new.expires_at and new.expires_at <= timezone.now():
-        raise Invalid("The expiry is in the past.", fields={"expires_at": "This is in the past."})
+        raise Invalid("The expiry is in the past.", field="expires_at")
     token, secret = tokens.issue(user, new.name or "", new.expires_at, actor.user)
     journal.record(actor, "token.created", token, owner=user.username, expires_at=new.expires_at)
     return token, secret

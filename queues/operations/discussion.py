@@ -3,8 +3,10 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import PurePosixPath
+from uuid import UUID, uuid4
 
 from django.core.files import File
+from django.db.models import Q
 
 from queues import codec, limits
 from queues.access import scope
@@ -37,14 +39,14 @@ def add_comment(actor: Actor, key: str, asked: CommentInput) -> Comment:
         return Comment.objects.create(item=item, author=actor.name, stored_text=text)
 
 
-def attach_to_item(actor: Actor, key: str, file: File) -> Attachment:
+def attach_to_item(actor: Actor, key: str, file: File, uuid: UUID | None = None) -> Attachment:
     item = scope.find_item(actor, key, Role.REVIEWER, payloads=False)
-    return _attach(actor, item, item.attempt, file)
+    return _attach(actor, item, item.attempt, file, uuid)
 
 
-def attach_to_attempt(actor: Actor, unique_key: str, file: File) -> Attachment:
+def attach_to_attempt(actor: Actor, unique_key: str, file: File, uuid: UUID | None = None) -> Attachment:
     """Also after the attempt has ended: a recording is often finished last."""
-    return _attach(actor, *performers.own_attempt(actor, unique_key), file)
+    return _attach(actor, *performers.own_attempt(actor, unique_key), file, uuid)
 
 
 def remove_attachment(actor: Actor, attachment: Attachment) -> None:
@@ -62,11 +64,15 @@ def require_attachable(size: int) -> None:
         raise TooLarge(f"The file is larger than the limit of {limits.ATTACHMENT_BYTES // 10**6} MB.")
 
 
-def _attach(actor: Actor, item: Item, attempt: int, file: File) -> Attachment:
+def _attach(actor: Actor, item: Item, attempt: int, file: File, uuid: UUID | None) -> Attachment:
+    """One `uuid` makes one attachment, however often it is given."""
+    if attached := item.attachments.filter(Q(uuid=uuid)).first():
+        return attached
     require_attachable(file.size)
     name, sealed = parse(AttachmentInput, {"name": file.name}).name, item.queue.encrypted
     with stored_file(file.chunks(), sealed=sealed) as path, _in_place(item):
         return Attachment.objects.create(
+            uuid=uuid or uuid4(),
             item=item,
             attempt=attempt,
             author=actor.name,

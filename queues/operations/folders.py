@@ -23,8 +23,7 @@ def create_folder(actor: Actor, new: NewFolder) -> Folder:
         if created:
             journal.record(actor, "folder.created", folder)
     if not created:
-        message = f"The folder “{new.path}” exists already."
-        raise Duplicate(message, fields={"path": message})
+        raise Duplicate(f"The folder “{new.path}” exists already.", field="path")
     return folder
 
 

@@ -16,8 +16,7 @@ def grant_role(actor: Actor, grant: Grant) -> Membership:
     folder = scope.find_folder(actor, grant.folder, Role.MANAGER)
     user = accounts.named(grant.username)
     if user is None:
-        message = f"There is no user “{grant.username}”."
-        raise Invalid(message, fields={"username": message})
+        raise Invalid(f"There is no user “{grant.username}”.", field="username")
     accounts.require_trusted_tokens(accounts.lock(user), folder)
     membership, created = Membership.objects.get_or_create(user=user, folder=folder, role=grant.role)
     if created:

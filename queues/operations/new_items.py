@@ -51,8 +51,7 @@ class NewItems:
             return trigger
         for key in new.depends_on:
             if key not in self._children:
-                message = f"There is no item “{key}” to depend on."
-                return Invalid(message, fields={"depends_on": message})
+                return Invalid(f"There is no item “{key}” to depend on.", field="depends_on")
             if self._children[key][1] not in self._usable:
                 return Forbidden(f"Depending on {key} needs the operator or performer role in its folder.")
         self.child_queue_ids.update(self._children[key][1] for key in new.depends_on)
@@ -70,14 +69,8 @@ class NewItems:
 
     def _trigger(self, name: str) -> int | QueueControlError:
         if name not in self._triggers:
-            own = self.queue.trigger
             try:
-                # A shared queue's own trigger may live in a folder that the caller can't see.
-                is_own = own is not None and name == own.public_id
-                found = (
-                    own if own and is_own else scope.usable_trigger(self.actor, name, self.queue.folder_id)
-                )
-                self._triggers[name] = found.pk
+                self._triggers[name] = scope.trigger_for(self.actor, name, self.queue).pk
             except QueueControlError as error:
                 self._triggers[name] = error
         return self._triggers[name]

@@ -24,12 +24,12 @@ LINK_LIFE = timedelta(days=3)
 def assign(actor: Actor, user: User, password: str | None) -> None:
     """Doesn't save. Whoever has the server's command line may choose any password."""
     if password and user.is_program:
-        raise _refusal("password", "An account for a program has no password.")
+        raise Invalid("An account for a program has no password.", field="password")
     if password and actor.user:
         try:
             validate_password(password, user)
         except ValidationError as error:
-            raise _refusal("password", " ".join(error.messages)) from None
+            raise Invalid(" ".join(error.messages), field="password") from None
     user.set_password(password)
     user.link_digest = None
 
@@ -38,9 +38,9 @@ def change_password(user: User, change: PasswordChange) -> None:
     """It ends the user's other sessions. Wrong guesses count against the sign-in limit."""
     try:
         if not get_adapter().reauthenticate(user, change.current_password):
-            raise _refusal("current_password", "This is not your current password.")
+            raise Invalid("This is not your current password.", field="current_password")
     except ValidationError as error:
-        raise _refusal("current_password", error.messages[0]) from None
+        raise Invalid(error.messages[0], field="current_password") from None
     assign(Actor.of(user), user, change.password)
     with transaction.atomic():
         _save(user)
@@ -94,7 +94,3 @@ def drop_second_step(actor: Actor, username: str) -> None:
 def _save(user: User) -> None:
     user.save(update_fields=["password", "link_digest"])
     journal.record(Actor.of(user), "password.changed", user)
-
-
-def _refusal(field: str, message: str) -> Invalid:
-    return Invalid(message, fields={field: message})

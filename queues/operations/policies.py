@@ -61,8 +61,10 @@ def set_dlq_config(actor: Actor, id_or_code: str, dlq: DlqConfigInput, seen: str
     """Auto-retry may stay on or be turned off. Only Django admin turns it on."""
     with _replacing(actor, id_or_code, Policy.DLQ_CONFIG, seen) as (queue, _):
         if dlq.auto_retry and not queue.dlq_auto_retry:
-            message = "DLQ auto-retry can't be turned on here. An admin turns it on in Django admin."
-            raise Invalid(message, fields={"auto_retry": message})
+            raise Invalid(
+                "DLQ auto-retry can't be turned on here. An admin turns it on in Django admin.",
+                field="auto_retry",
+            )
         queue.dlq_auto_retry, queue.dlq_retry_interval_ms = dlq.auto_retry, dlq.auto_retry_interval
         queue.dlq_max_auto_retries = dlq.max_auto_retries
     return queue
@@ -84,5 +86,4 @@ def _replacing(
 
 def _confirm(queue: Queue, typed_name: str | None) -> None:
     if typed_name is not None and typed_name != queue.name:
-        message = f"Type the queue's name exactly: {queue.name}"
-        raise Invalid(message, fields={"name": message})
+        raise Invalid(f"Type the queue's name exactly: {queue.name}", field="name")

@@ -103,10 +103,12 @@ def _target(actor: Actor, queue: Queue, how: Deletion) -> Queue:
     else:
         target = scope.find_default_queue(actor, Role.OPERATOR)
         if not set(target.folders) <= set(queue.folders):
-            message = "The default queue is in another folder, so name the queue that the items move to."
-            raise Invalid(message, fields={"to": message})
+            raise Invalid(
+                "The default queue is in another folder, so name the queue that the items move to.",
+                field="to",
+            )
     if target == queue:
-        raise Invalid("Choose another queue for the items.", fields={"to": "Choose another queue."})
+        raise Invalid("Choose another queue for the items.", field="to")
     _require_free_references(queue, target)
     return target
 

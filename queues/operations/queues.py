@@ -113,7 +113,7 @@ def named_queue(actor: Actor, id_or_code: str, field: str, *roles: Role) -> Queu
     try:
         return scope.find_queue(actor, id_or_code, *roles)
     except NotFound as error:
-        raise Invalid(error.message, fields={field: error.message}) from None
+        raise Invalid(error.message, field=field) from None
 
 
 def require_owner(actor: Actor, queue: Queue) -> None:
@@ -125,8 +125,7 @@ def require_free_name(queue: Queue, folders: Collection[Folder], field: str = "n
     others = Queue.objects.filter(name=queue.name, deleted_at=None).exclude(uuid=queue.uuid)
     if others.filter(Q(folder__in=folders) | Q(shared_with__in=folders)).exists():
         place = "The folder" if len(folders) == 1 else "One of its folders"
-        message = f"{place} already has a queue named “{queue.name}”."
-        raise Duplicate(message, fields={field: message})
+        raise Duplicate(f"{place} already has a queue named “{queue.name}”.", field=field)
 
 
 def _configure(
@@ -143,7 +142,7 @@ def _configure(
             case "default" | "compute_default":
                 _set_default(actor, ledger, queue, name, value)
             case "trigger_id":
-                _set_trigger(actor, queue, value)
+                queue.trigger = value and scope.trigger_for(actor, value, queue)
             case "encrypted":
                 _set_encrypted(queue, value)
             case _:
@@ -156,8 +155,7 @@ def _configure(
 def _set_code(queue: Queue, code: str | None) -> None:
     queue.code = free_code(queue, code or slugify(queue.name)[:120].strip("-_") or "queue")
     if code and code != queue.code:
-        message = f"The code “{code}” is taken."
-        raise Duplicate(message, fields={"code": message})
+        raise Duplicate(f"The code “{code}” is taken.", field="code")
 
 
 def free_code(queue: Queue, stem: str) -> str:
@@ -182,8 +180,7 @@ def _nest(actor: Actor, ledger: Ledger, queue: Queue, parent: Queue | None) -> N
         # All of the queue's descendants are in the ledger, so a way up to the queue never leaves it.
         while above is not None:
             if above.pk == queue.pk:
-                message = "A queue can't be nested in itself, or in a queue below it."
-                raise Invalid(message, fields={"parent": message})
+                raise Invalid("A queue can't be nested in itself, or in a queue below it.", field="parent")
             above = ledger.queues.get(above.parent_id or 0)
     queue.parent = parent
 
@@ -193,25 +190,16 @@ def _set_default(actor: Actor, ledger: Ledger, queue: Queue, field: str, wanted:
     if getattr(queue, column) == wanted:
         return
     if field == "default" and not wanted:
-        message = "There is always a default queue. Make another queue the default instead."
-        raise Invalid(message, fields={field: message})
+        raise Invalid("There is always a default queue. Make another queue the default instead.", field=field)
     holder = next((other for other in ledger.queues.values() if getattr(other, column)), None)
     # Taking over a default redirects other people's items, so it is up to whoever gets them now.
     receiver = holder or next((other for other in ledger.queues.values() if other.is_default), None)
     if receiver and not scope.has_role(actor, receiver, Role.MANAGER):
-        message = "This needs the manager role on the queue that gets those items now."
-        raise Forbidden(message, fields={field: message})
+        raise Forbidden("This needs the manager role on the queue that gets those items now.", field=field)
     if holder and wanted:
         setattr(holder, column, False)
         save_change(actor, ledger, holder, "queue.updated", before={column: True}, after={column: False})
     setattr(queue, column, wanted)
-
-
-def _set_trigger(actor: Actor, queue: Queue, id_or_name: str | None) -> None:
-    if id_or_name is None:
-        queue.trigger = None
-    elif queue.trigger is None or id_or_name != queue.trigger.public_id:
-        queue.trigger = scope.usable_trigger(actor, id_or_name, queue.folder_id)
 
 
 def _set_encrypted(queue: Queue, wanted: bool) -> None:
@@ -222,7 +210,7 @@ def _set_encrypted(queue: Queue, wanted: bool) -> None:
             if wanted
             else "This queue has held encrypted items, so its encryption can't be turned off."
         )
-        raise WrongState(message, fields={"encrypted": message})
+        raise WrongState(message, field="encrypted")
     queue.encrypted = wanted
 
 

@@ -9,7 +9,7 @@ from django.conf import settings
 
 from queues.access import scope
 from queues.access.actor import Actor
-from queues.errors import WrongState
+from queues.errors import Invalid, WrongState
 from queues.inputs.triggers import Sample
 from queues.limits import ERROR_BYTES
 from queues.models import Role, Trigger, TriggerKind
@@ -18,7 +18,6 @@ from queues.outbound.client import Client, Reply
 from queues.reports.shape import Shape
 from queues.triggers.http import HttpTrigger, build_request
 from queues.triggers.outcome import Ending, Outcome, failed, storable
-from queues.triggers.placeholder import invalid
 from queues.triggers.run import BusinessError, Run
 
 # A test holds a web request open, so it waits less long than a run may.
@@ -67,7 +66,7 @@ def send_test(actor: Actor, id_or_name: str | UUID, sample: Sample) -> ExchangeS
     try:
         request = build_request(trigger.url, trigger.method, trigger.headers, trigger.body, run)
     except BusinessError as error:
-        raise invalid("content", str(error)) from None
+        raise Invalid(str(error), field="content") from None
     journal.record(actor, "trigger.tested", trigger)
     started = time.monotonic()
     outcome, reply = asyncio.run(_exchange(trigger, run))

@@ -17,7 +17,6 @@ from queues.models.item import UNFINISHED
 from queues.operations import journal
 from queues.outbound import addresses
 from queues.triggers import template
-from queues.triggers.placeholder import invalid
 
 JOURNALED = ("name", "description", "url", "method", "body", "timeout_ms", "repeatable")
 
@@ -104,12 +103,14 @@ def _check_url(actor: Actor, url: str) -> None:
     template.validate(url, None)
     origin = _origin(url)
     if origin.user or origin.password:
-        raise invalid("url", "Everyone in the folder sees the URL. Put the password in a secret header.")
+        raise Invalid(
+            "Everyone in the folder sees the URL. Put the password in a secret header.", field="url"
+        )
     if not actor.is_superuser:
         try:
             addresses.check_url(str(origin), settings.QC_ALLOWED_NETWORKS)
         except Invalid as error:
-            raise invalid("url", error.message) from None
+            raise Invalid(error.message, field="url") from None
 
 
 def _configure(actor: Actor, trigger: Trigger, values: dict[str, Any]) -> None:
@@ -127,15 +128,16 @@ def _configure(actor: Actor, trigger: Trigger, values: dict[str, Any]) -> None:
     list(Folder.objects.select_for_update(no_key=True).filter(pk=trigger.folder_id))
     namesakes = scope.triggers(Actor.system()).filter(folder=trigger.folder, name=trigger.name)
     if namesakes.exclude(uuid=trigger.uuid).exists():
-        message = f"The folder already has a trigger named “{trigger.name}”."
-        raise Duplicate(message, fields={"name": message})
+        raise Duplicate(f"The folder already has a trigger named “{trigger.name}”.", field="name")
 
 
 def _with_kept_values(trigger: Trigger, headers: dict[str, str | None]) -> dict[str, str]:
     stored = trigger.headers if None in headers.values() else {}
     for name, value in headers.items():
         if value is None and name not in stored:
-            raise invalid("headers", f"No value of the header {name} is stored for this host. Give one.")
+            raise Invalid(
+                f"No value of the header {name} is stored for this host. Give one.", field="headers"
+            )
     return {name: value or stored[name] for name, value in headers.items()}
 
 

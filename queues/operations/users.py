@@ -112,5 +112,4 @@ def _require_free_email(user: User, email: str) -> None:
 
 
 def _taken(field: str, value: str) -> Duplicate:
-    message = f"The {field} “{value}” is taken."
-    return Duplicate(message, fields={field: message})
+    return Duplicate(f"The {field} “{value}” is taken.", field=field)

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 from typing import Any
-from uuid import UUID
+from uuid import UUID, uuid4
 
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
@@ -29,11 +29,16 @@ STILL_SHOWN = timedelta(minutes=5)
 PREVIEWED = 50_000
 
 
-def start_bulk_action(actor: Actor, new: BulkActionInput) -> BulkAction:
-    """Select the items. Unless it is `confirmed` already, the action then waits for its confirmation."""
+def start_bulk_action(actor: Actor, new: BulkActionInput, uuid: UUID | None = None) -> BulkAction:
+    """Select the items. Unless it is `confirmed` already, the action then waits for its confirmation.
+
+    One `uuid` makes one action, however often it is given.
+    """
+    if started := own_bulk_actions(actor).filter(Q(uuid=uuid)).first():
+        return started
     kind = find_kind(new.kind)
     matches = Matches(actor, new.filter) if new.filter else None
-    action = BulkAction(kind=kind.name, user=actor.user, actor=actor.name)
+    action = BulkAction(uuid=uuid or uuid4(), kind=kind.name, user=actor.user, actor=actor.name)
     action.parameters = new.parameters
     action.confirmed_at = timezone.now() if new.confirmed else None
     with transaction.atomic():

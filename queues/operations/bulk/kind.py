@@ -101,6 +101,5 @@ def all_kinds() -> dict[str, BulkKind]:
 
 def find_kind(name: str) -> BulkKind:
     if name not in all_kinds():
-        message = f"The kind must be one of {', '.join(sorted(all_kinds()))}."
-        raise Invalid(message, fields={"kind": message})
+        raise Invalid(f"The kind must be one of {', '.join(sorted(all_kinds()))}.", field="kind")
     return all_kinds()[name]
