@@ -9,16 +9,14 @@ from functools import partial
 from itertools import islice
 from typing import IO
 
-import chardet
-
+from batches.intake.encoding import detect_encoding
 from batches.intake.header import TITLE_ROWS, find_header, sample_of, width
 from batches.intake.options import DELIMITERS, ENCODINGS, ReadOptions, delimiter_named, encoding_named
 from batches.intake.rows import Record, bad_option, fault
 from queues import limits
 from queues.errors import Invalid, TooLarge
-from queues.limits import KIB, MIB
+from queues.limits import MIB
 
-DETECTED_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 SEP_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t]*\s*', re.IGNORECASE)
 SPACED_QUOTES = re.compile(r'"[^"]*"(?:[,;|] +"[^"]*")++\s*')
 CODE_FENCE = "```"
@@ -37,7 +35,7 @@ class DelimitedText:
         self._file = file
         self.size = file.seek(0, io.SEEK_END)
         self.position = 0
-        self.encoding = encoding_named(options.encoding or _detect_encoding(file))
+        self.encoding = encoding_named(options.encoding or detect_encoding(file))
         with closing(self._lines()) as lines:
             first = next(lines, "")
         declared = SEP_LINE.fullmatch(first)
@@ -122,17 +120,6 @@ class DelimitedText:
         columns = width(header)
         even = sum(width(cells) <= columns <= len(cells) for cells in body)
         return even / max(len(body), 1), -titles, columns
-
-
-def _detect_encoding(file: IO[bytes]) -> str:
-    file.seek(0)
-    head = file.read(64 * KIB)
-    # A file's first accented letter can come after any amount of plain ASCII.
-    file.seek(0)
-    blocks = iter(partial(file.read, 64 * KIB), b"")
-    telling = next((block + file.read(KIB) for block in blocks if not block.isascii()), head)
-    detected = chardet.detect(telling, include_encodings=DETECTED_ENCODINGS, no_match_encoding="utf-8")
-    return (detected["encoding"] or "ascii").replace("ascii", "utf-8")
 
 
 def _quote_fault(error: csv.Error, line: int) -> str:

@@ -13,9 +13,15 @@ ENCODINGS = {
     "mac-roman": "Western European (Mac)",
     "cp1250": "Central European (Windows-1250)",
     "cp1251": "Cyrillic (Windows-1251)",
+    "cp1253": "Greek (Windows-1253)",
+    "cp1254": "Turkish (Windows-1254)",
+    "cp1255": "Hebrew (Windows-1255)",
+    "cp1256": "Arabic (Windows-1256)",
+    "cp1257": "Baltic (Windows-1257)",
+    "cp874": "Thai (Windows-874)",
     "cp932": "Japanese (Shift JIS)",
     "gb18030": "Simplified Chinese (GB 18030)",
-    "cp950": "Traditional Chinese (Big5)",
+    "big5hkscs": "Traditional Chinese (Big5)",
     "cp949": "Korean (Windows-949)",
 }
 
