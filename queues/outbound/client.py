@@ -187,6 +187,14 @@ def _encoding(response: aiohttp.ClientResponse) -> str:
 
 def _unreachable(url: URL, error: aiohttp.ClientError) -> Unreachable:
     """aiohttp's own texts can hold the whole URL, and with it a key in the query."""
+    if isinstance(error, aiohttp.ClientConnectorCertificateError):
+        fault = getattr(error.certificate_error, "verify_message", "").rstrip(".")
+        return Unreachable(
+            f"The certificate of {error.host}:{error.port} is not trusted: {fault}. "
+            "To trust a private authority, name its certificate in SSL_CERT_FILE."
+        )
+    if isinstance(error, aiohttp.ClientSSLError):
+        return Unreachable(f"Could not set up HTTPS with {error.host}:{error.port}. Is it an HTTPS port?")
     if isinstance(error, aiohttp.ClientConnectorError):
         cause = error.os_error
         reason = os.strerror(cause.errno) if isinstance(cause, ConnectionError) and cause.errno else cause
