@@ -12,6 +12,7 @@ from queues.reports import spreadsheet
 from queues.reports.item_matches import Matches
 from queues.reports.item_text import payload_portions
 from queues.reports.items import load_items
+from queues.reports.workbook import Cell
 
 Format = spreadsheet.Format
 CONTENT_TYPES = spreadsheet.CONTENT_TYPES
@@ -27,13 +28,13 @@ def export_items(actor: Actor, by: ItemFilter, form: Format) -> Iterator[bytes]:
     return spreadsheet.chunks(form, HEADER, _rows(Matches(actor, by)), title="Items")
 
 
-def _rows(matches: Matches) -> Iterator[list[spreadsheet.Cell]]:
+def _rows(matches: Matches) -> Iterator[list[Cell]]:
     for step in matches.scan():
         for ids in payload_portions(step.ids, *PAYLOADS):
             yield from map(_row, load_items(ids))
 
 
-def _row(item: Item) -> list[spreadsheet.Cell]:
+def _row(item: Item) -> list[Cell]:
     times: list[datetime | None] = [
         item.created_at,
         item.defer_at,

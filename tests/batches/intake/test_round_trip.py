@@ -5,7 +5,8 @@ import string
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from queues.reports.spreadsheet import csv_chunks, unescape_cell, xlsx_chunks
+from queues.reports.spreadsheet import csv_chunks, unescape_cell
+from queues.reports.workbook import xlsx_chunks
 from tests.batches.intake.reading import read
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=200)
