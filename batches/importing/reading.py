@@ -1,7 +1,7 @@
 """Stages a batch's rows piece by piece, under a lease, and accepts them all in one commit."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from itertools import islice
@@ -28,7 +28,7 @@ class Superseded(WrongState):
         super().__init__("Reading the file was interrupted. Send it again.")
 
 
-def stage_rows(batch: Batch, table: Table) -> None:
+def import_rows(batch: Batch, table: Table, on_accepting: Callable[[Batch], None] = lambda _: None) -> None:
     """Goes on where an earlier reader stopped. Raises if the file is refused."""
     stops = batch.settings.commit_type == CommitType.STOP_ON_FIRST_FAILURE
     batch.change(stored_headers=codec.encode(table.headers, encrypted=True))
@@ -42,17 +42,13 @@ def stage_rows(batch: Batch, table: Table) -> None:
         if batch.cut_at_line:
             break
     if not batch.rows:
-        first = list(islice(skipped_rows(batch), entries.PROBLEMS_LISTED))
+        first = list(islice(batch.skipped_rows(), entries.PROBLEMS_LISTED))
         raise entries.refusal(first, "The file has no row that can run.")
-
-
-@contextmanager
-def accepting(batch: Batch) -> Iterator[None]:
     with _as_reader(batch) as ledger:
         open_queue(ledger, batch.queue)
         groups.accept(ledger, batch.group)
         _stop_reading(batch)
-        yield
+        on_accepting(batch)
 
 
 def refuse(batch: Batch, cause: str) -> None:
@@ -74,11 +70,6 @@ def erase(batch: Batch) -> None:
     steps.bring_up_to_date(group)
     with locked(batch.queue):
         ItemGroup.objects.filter(pk=group.pk).delete()
-
-
-def skipped_rows(batch: Batch) -> Iterator[Problem]:
-    for pk in list(batch.skipped.order_by("id").values_list("id", flat=True)):
-        yield from (Problem(*row) for row in codec.decode(SkippedRows.objects.get(pk=pk).stored_rows))
 
 
 @contextmanager

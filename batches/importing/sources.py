@@ -2,6 +2,8 @@
 
 import hashlib
 import io
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import PurePosixPath
@@ -11,6 +13,7 @@ from uuid import uuid4
 from django.conf import settings
 
 from batches.inputs import FileInput
+from batches.intake import require_size
 from batches.models import Upload
 from queues import limits, stored_files
 from queues.engine import clock
@@ -18,6 +21,7 @@ from queues.errors import Invalid, TooLarge
 from queues.models import User
 from queues.outbound import client
 from queues.outbound.addresses import parse_url
+from queues.scratch import scratch_file
 
 PASTED = "Pasted rows"
 REQUEST_SECONDS = 20
@@ -62,25 +66,23 @@ def name_in(url: str) -> str:
     return _printable(PurePosixPath(target.path).name or target.host or "")
 
 
-def fetch(url: str, file: IO[bytes], max_bytes: int, seconds: float) -> Source:
-    try:
-        client.download(url, file, settings.QC_ALLOWED_NETWORKS, max_bytes, seconds)
-    except Invalid as error:
-        error.details["fields"] = {"csv_url": error.message}
-        raise
-    return Source(name_in(url), file)
-
-
-def at_hand(origin: Source | str) -> Source:
-    """For what is always read in the request."""
-    if isinstance(origin, str):
-        return fetch(origin, io.BytesIO(), limits.INLINE_BYTES, REQUEST_SECONDS)
-    return origin
+@contextmanager
+def at_hand(origin: Source | str, max_bytes: int, seconds: float) -> Iterator[Source]:
+    """The file itself. A URL is fetched within these limits."""
+    if isinstance(origin, Source):
+        yield origin
+        return
+    with scratch_file() as file:
+        try:
+            client.download(origin, file, settings.QC_ALLOWED_NETWORKS, max_bytes, seconds)
+        except Invalid as error:
+            error.details["fields"] = {"csv_url": error.message}
+            raise
+        yield Source(name_in(origin), file)
 
 
 def keep(source: Source, user: User | None) -> Upload:
-    if source.size > limits.FILE_BYTES:
-        raise TooLarge(f"The file is larger than {limits.FILE_BYTES // limits.MIB:,} MiB.")
+    require_size(source.size)
     digest, size = source.digest(), source.size
     source.file.seek(0)
     # The row comes first, so that upkeep finds and removes what a crash leaves behind.

@@ -5,7 +5,7 @@ from batches.intake.dates import DateOrder
 from batches.intake.items import ItemValues, read_items, read_row
 from batches.intake.options import DELIMITERS, ENCODINGS, ReadOptions
 from batches.intake.rows import Problem, Row
-from batches.intake.table import Table, open_table, open_text
+from batches.intake.table import Table, open_table, require_size
 
 __all__ = [
     "DELIMITERS",
@@ -18,8 +18,8 @@ __all__ = [
     "Row",
     "Table",
     "open_table",
-    "open_text",
     "read_items",
     "read_row",
+    "require_size",
     "suggest_columns",
 ]

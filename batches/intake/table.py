@@ -1,7 +1,6 @@
 import io
 from collections.abc import Generator
 from contextlib import closing
-from dataclasses import replace
 from itertools import dropwhile
 from typing import IO, Literal
 
@@ -45,7 +44,6 @@ class Table:
             raise Invalid("The file is empty.")
         index = 0 if header_row else find_header(sample)
         self.header_row = sample[index][0]
-        self.titles = [Row(*record) for record in sample[:index]]
 
         self.format: Literal["csv", "xlsx"]
         if isinstance(source, Sheet):
@@ -138,11 +136,15 @@ class Table:
         )
 
 
+def require_size(size: int) -> None:
+    if size > limits.FILE_BYTES:
+        raise TooLarge(f"The file is larger than {limits.FILE_BYTES // limits.MIB:,} MiB.")
+
+
 def open_table(file: IO[bytes], options: ReadOptions | None = None) -> Table:
     """Read a seekable file's layout. Its content tells its format; its name plays no part."""
     options = options or ReadOptions()
-    if file.seek(0, io.SEEK_END) > limits.FILE_BYTES:
-        raise TooLarge(f"The file is larger than {limits.FILE_BYTES // limits.MIB:,} MiB.")
+    require_size(file.seek(0, io.SEEK_END))
     file.seek(0)
     start = file.read(64)
     if start.startswith(b"PK\x03\x04"):
@@ -156,11 +158,3 @@ def open_table(file: IO[bytes], options: ReadOptions | None = None) -> Table:
         if start.lstrip().lower().startswith(signature):
             raise Invalid(f"The file is {kind}. Save its table as CSV or as a plain XLSX workbook.")
     return Table(DelimitedText(file, options), options.header_row)
-
-
-def open_text(text: str, options: ReadOptions | None = None) -> Table:
-    """Read pasted text as a file. A lone surrogate is kept, so that it is refused with its line."""
-    data = text.encode(errors="surrogatepass")
-    if len(data) > limits.INLINE_BYTES:
-        raise TooLarge(f"Pasted text is limited to {limits.INLINE_BYTES // 10**6} MB. Upload it as a file.")
-    return open_table(io.BytesIO(data), replace(options or ReadOptions(), encoding="utf-8"))

@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
 from uuid import UUID
@@ -5,6 +6,7 @@ from uuid import UUID
 from django.db import models
 
 from batches.inputs import BatchSettings
+from batches.intake import Problem
 from batches.models.upload import Upload
 from queues import codec
 from queues.models import ItemGroup, Queue, Trigger
@@ -138,6 +140,10 @@ class Batch(models.Model):
     def on_trial(self) -> bool:
         size = self.group.trial_size
         return size is not None and size < self.group.totals["requested"]
+
+    def skipped_rows(self) -> Iterator[Problem]:
+        for pk in list(self.skipped.order_by("id").values_list("id", flat=True)):
+            yield from (Problem(*row) for row in codec.decode(self.skipped.get(pk=pk).stored_rows))
 
     def change(self, **values: Any) -> None:
         """Write these fields alone: the reader, upkeep and people each keep their own."""

@@ -1,36 +1,25 @@
 """Running failed rows again: as they are, or from a corrected copy of the file of failed rows."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any, NamedTuple
 from uuid import UUID
-from zoneinfo import ZoneInfo
-
-from pydantic_core import to_json
 
 from batches.access import find_batch
-from batches.importing import entries, sources
+from batches.importing import sources
 from batches.importing.sources import Source
 from batches.inputs import FileInput
-from batches.intake import Problem, Row, Table, open_table, read_row
-from batches.intake.rows import quoted
+from batches.intake import open_table
 from batches.models import Batch
-from batches.reports import results
+from batches.operations.corrected_file import ITEMS_A_STEP, CorrectedFile, Fix
 from queues import limits
 from queues.access.actor import Actor
-from queues.engine import edits, groups, locked, references
-from queues.errors import Duplicate, Invalid, TooLarge, WrongState
+from queues.engine import edits, groups, locked
+from queues.errors import Duplicate, WrongState
 from queues.inputs.bulk_actions import BulkActionInput
 from queues.inputs.item_filter import ItemFilter
-from queues.models import BulkAction, Item, Role, State
-from queues.models.keys import parse_key
+from queues.models import BulkAction, Item, Role
 from queues.operations import flow_safety, journal, verdicts
 from queues.operations.bulk.actions import start_bulk_action
 from queues.portions import portions
-from queues.reports import spreadsheet
 from queues.reports.shape import Shape
-
-ITEMS_A_STEP = 200
 
 
 class Corrected(Shape):
@@ -39,25 +28,6 @@ class Corrected(Shape):
     retried: int = 0
     corrected: int = 0
     skipped: int = 0
-
-
-class _Seen(NamedTuple):
-    """An item as it was downloaded, so that an old file overwrites nobody's newer edit."""
-
-    item_id: int
-    nonce: int
-    attempt: int
-    version: str
-
-
-@dataclass(slots=True)
-class _Fix:
-    line: int
-    item_id: int
-    attempt: int
-    version: int
-    changes: dict[str, Any]
-    journaled: dict[str, Any]
 
 
 def retry_failed(actor: Actor, batch_id: str | UUID) -> tuple[Batch, BulkAction]:
@@ -72,12 +42,8 @@ def correct_rows(
 ) -> Corrected:
     """The whole file is checked before any item changes."""
     batch = _retryable(actor, batch_id)
-    source = sources.at_hand(sources.given(data, uploaded))
-    if source.size > limits.INLINE_BYTES:
-        raise TooLarge(
-            f"A file of corrections is limited to {limits.INLINE_BYTES // 10**6} MB. Send it in parts."
-        )
-    sheet = _Corrections(batch, open_table(source.file, data.read_options))
+    with sources.at_hand(sources.given(data, uploaded), limits.FILE_BYTES, sources.REQUEST_SECONDS) as source:
+        sheet = CorrectedFile(batch, open_table(source.file, data.read_options))
     outcome = Corrected(skipped=len(sheet.rows))
     for fixes in portions(sheet.fixes, ITEMS_A_STEP):
         _apply(actor, batch, fixes, outcome)
@@ -92,13 +58,7 @@ def _retryable(actor: Actor, batch_id: str | UUID) -> Batch:
     return batch
 
 
-def _seen(cell: str) -> _Seen | None:
-    key, _, version = cell.strip().lstrip("'").partition("/")
-    parts = parse_key(key)
-    return _Seen(*parts, version) if parts and version else None
-
-
-def _apply(actor: Actor, batch: Batch, fixes: list[_Fix], outcome: Corrected) -> None:
+def _apply(actor: Actor, batch: Batch, fixes: list[Fix], outcome: Corrected) -> None:
     by_id = {fix.item_id: fix for fix in fixes}
     with flow_safety.naming_stranded(actor), locked(*groups.queue_ids(batch.group)) as ledger:
         found = Item.objects.filter(id__among=by_id, queue_id__among=ledger.queues)
@@ -120,113 +80,3 @@ def _apply(actor: Actor, batch: Batch, fixes: list[_Fix], outcome: Corrected) ->
             verdicts.retry(actor, ledger, ready)
     outcome.retried += len(ready)
     outcome.corrected += len(changed)
-
-
-class _Corrections:
-    """Compares the file with the failed items. Refuses it if any row has a problem."""
-
-    def __init__(self, batch: Batch, table: Table) -> None:
-        self.batch, self.headers, self.is_csv = batch, batch.headers, table.format == "csv"
-        self.mapped = entries.mapped_columns(batch.settings, self.headers, batch.queue)
-        self.problems: list[Problem] = []
-        self.rows: dict[_Seen, list[Row]] = {}
-        self._read(table)
-        self.fixes = list(self._compare())
-        self._check_references()
-        if self.problems:
-            raise entries.refusal(sorted(self.problems), "Nothing was changed.")
-
-    def _read(self, table: Table) -> None:
-        found = [spreadsheet.unescape_cell(name) if self.is_csv else name for name in table.headers]
-        wanted = [results.own_column(results.KEY_COLUMN, self.headers), *self.headers]
-        if missing := [name for name in wanted if name not in found]:
-            raise Invalid(f"The column {quoted(missing[0])} is missing. Start from this batch's failed rows.")
-        if extra := set(found) - {*wanted, results.own_column(results.ERROR_COLUMN, self.headers)}:
-            raise Invalid(f"The batch has no column {quoted(min(extra))}. Remove it from the file.")
-        key_at, *positions = map(found.index, wanted)
-        for row in table.rows():
-            if isinstance(row, Problem):
-                self.problems.append(row)
-            elif key := _seen(row.cells[key_at]):
-                self.rows.setdefault(key, []).append(Row(row.line, [row.cells[at] for at in positions]))
-            else:
-                self._blame(row, f"{quoted(row.cells[key_at])} is not an item's key. Rows can't be added.")
-
-    def _compare(self) -> Iterator[_Fix]:
-        for some in portions(self.rows, ITEMS_A_STEP):
-            items = Item.objects.filter(id__among=[key.item_id for key in some]).defer("stored_result")
-            by_id = {item.pk: item for item in items}
-            for key in some:
-                item = by_id.get(key.item_id)
-                if item is None or (item.nonce, item.group_id) != (key.nonce, self.batch.group_id):
-                    self._blame(self.rows[key][0], "This batch has no item with this key.")
-                elif (item.state, item.attempt, str(item.version)) == (
-                    State.FAILED,
-                    key.attempt,
-                    key.version,
-                ):
-                    yield from self._fix(item, self.rows[key])
-
-    def _fix(self, item: Item, rows: list[Row]) -> Iterator[_Fix]:
-        before, content, size = item.content, item.content, self.batch.batch_size
-        old_rows = results.cells_of(before, self.headers, size)
-        if len(rows) != len(old_rows):
-            self._blame(
-                rows[-1], f"The file has this key {len(rows)} times, and the download {len(old_rows)}."
-            )
-            return
-        changes: dict[str, Any] = {}
-        for row, old, stored in zip(rows, old_rows, results.rows_in(content, size), strict=True):
-            cells = zip(self.headers, map(self._typed, row.cells, old), old, strict=True)
-            edited = {header: new for header, new, was in cells if new != was}
-            stored.update(edited)
-            changes |= self._mapped_changes(row, edited)
-        if content != before:
-            changes["content"] = to_json(content)
-            if len(changes["content"]) > limits.CONTENT_BYTES:
-                self._blame(
-                    rows[0], f"The item would be larger than {limits.CONTENT_BYTES // limits.MIB} MiB."
-                )
-        if changes.get("reference", "") == item.reference:
-            del changes["reference"]
-        sides = {side: {"content": values} for side, values in journal.changes(before, content).items()}
-        yield _Fix(
-            rows[0].line, item.pk, item.attempt, item.version, changes, {"attempt": item.attempt, **sides}
-        )
-
-    def _typed(self, cell: str, original: str) -> str:
-        """The text that a cell stands for, without what the download added to it."""
-        if cell == spreadsheet.escape_cell(original, for_editing=True):
-            return original
-        if cell.endswith(f"“{spreadsheet.LONG_CELLS}”]") and cell.startswith(
-            original[: spreadsheet.PART_CHARS]
-        ):
-            return original
-        return spreadsheet.unescape_cell(cell) if self.is_csv else cell
-
-    def _mapped_changes(self, row: Row, edited: dict[str, str]) -> dict[str, Any]:
-        columns = {field: header.strip() for field, header in self.mapped.items() if header.strip() in edited}
-        settings = self.batch.settings
-        values = read_row(row.line, edited, columns, ZoneInfo(settings.time_zone), settings.date_order)
-        if isinstance(values, Problem):
-            self.problems.append(values)
-            return {}
-        new = entries.new_item(values)
-        names = {
-            "reference": "reference",
-            "priority": "priority",
-            "dueDate": "due_at",
-            "deferDate": "defer_at",
-        }
-        return {names[field]: getattr(new, names[field]) for field in columns}
-
-    def _check_references(self) -> None:
-        renamed = [fix for fix in self.fixes if fix.changes.get("reference")]
-        taken = references.taken(self.batch.queue, [fix.changes["reference"] for fix in renamed])
-        for fix in renamed if self.batch.queue.enforce_unique_reference else ():
-            if (reference := fix.changes["reference"]) in taken:
-                self.problems.append(Problem(fix.line, references.duplicate(reference).message, []))
-            taken.add(reference)
-
-    def _blame(self, row: Row, cause: str) -> None:
-        self.problems.append(Problem(row.line, cause, row.cells))

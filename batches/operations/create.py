@@ -1,7 +1,7 @@
 """Starting a batch. A small file is read at once, and a large one by upkeep."""
 
 import math
-from tempfile import TemporaryFile
+from contextlib import ExitStack
 from typing import Any
 from uuid import UUID
 
@@ -12,7 +12,7 @@ from batches import access
 from batches.importing import reading, sources
 from batches.importing.sources import Source
 from batches.inputs import BatchInput, BatchSettings, FileInput
-from batches.intake import Table, open_table
+from batches.intake import open_table
 from batches.models import Batch, Reader, Upload
 from queues import codec, limits
 from queues.access import scope
@@ -32,18 +32,19 @@ def create_batch(
 ) -> Batch:
     """The batch's `reader` is set if its file is being read in the background."""
     queue = scope.find_queue(actor, queue_id, Role.OPERATOR)
-    source = sources.given(data, uploaded)
+    origin = sources.given(data, uploaded)
     start = _Start(actor, queue, data)
-    if isinstance(source, str):
+    with ExitStack() as stack:
         try:
-            source = sources.at_hand(source)
+            source = stack.enter_context(
+                sources.at_hand(origin, limits.INLINE_BYTES, sources.REQUEST_SECONDS)
+            )
         except TooLarge:
-            name = sources.name_in(str(data.csv_url))
-            return start.in_background(name, stored_file_url=codec.encode(data.csv_url, encrypted=True))
-    if source.size <= limits.INLINE_BYTES:
-        digest = source.digest()
-        return start.at_once(open_table(source.file, data.read_options), source.label, file_digest=digest)
-    upload = sources.keep(source, actor.user)
+            name = sources.name_in(str(origin))
+            return start.in_background(name, stored_file_url=codec.encode(origin, encrypted=True))
+        if source.size <= limits.INLINE_BYTES:
+            return start.at_once(source, file_digest=source.digest())
+        upload = sources.keep(source, actor.user)
     try:
         return start.in_background(upload.name, upload=upload, file_digest=upload.digest)
     except BaseException:
@@ -55,13 +56,8 @@ def receive_upload(actor: Actor, data: FileInput, uploaded: Source | None = None
     """Keep a file for a day, to be previewed and then started."""
     if not scope.queues(actor, Role.OPERATOR).exists():
         raise Forbidden("This needs the operator role on a queue.")
-    source = sources.given(data, uploaded)
-    if not isinstance(source, str):
+    with sources.at_hand(sources.given(data, uploaded), limits.FILE_BYTES, sources.PREVIEW_SECONDS) as source:
         return sources.keep(source, actor.user)
-    with TemporaryFile() as file:
-        return sources.keep(
-            sources.fetch(source, file, limits.FILE_BYTES, sources.PREVIEW_SECONDS), actor.user
-        )
 
 
 def start_upload(actor: Actor, queue_id: str | UUID, upload_id: UUID, settings: BatchSettings) -> Batch:
@@ -73,7 +69,7 @@ def start_upload(actor: Actor, queue_id: str | UUID, upload_id: UUID, settings: 
         if upload.size > limits.INLINE_BYTES:
             return start.in_background(upload.name, **fields)
         with upload.open() as file:
-            return start.at_once(open_table(file, settings.read_options), upload.name, **fields)
+            return start.at_once(Source(upload.name, file), **fields)
     except (IntegrityError, NotFound, FileNotFoundError):
         if batch := access.started_from(actor, upload_id):
             return batch
@@ -93,13 +89,12 @@ class _Start:
             except Invalid as error:
                 raise Invalid(error.message, fields={"on_done_webhook_url": error.message}) from None
 
-    def at_once(self, table: Table, file_name: str, **fields: Any) -> Batch:
-        batch = self._open(Reader.REQUEST, file_name, **fields)
+    def at_once(self, source: Source, **fields: Any) -> Batch:
+        table = open_table(source.file, self.settings.read_options)
+        batch = self._open(Reader.REQUEST, source.label, **fields)
         try:
             with reading.lease_kept(batch):
-                reading.stage_rows(batch, table)
-            with reading.accepting(batch):
-                self._record(batch)
+                reading.import_rows(batch, table, on_accepting=self._record)
         except Exception:
             reading.erase(batch)
             raise

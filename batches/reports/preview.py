@@ -61,6 +61,7 @@ class Preview(Shape):
     first_rows: list[RowShape]
     row_count: int
     estimated: bool
+    rows_checked: int
     problem_count: int
     problems: list[ProblemShape]
     request: FirstRequestShape | None
@@ -72,9 +73,9 @@ def preview_file(
     actor: Actor, queue_id: str | UUID, data: BatchInput, uploaded: Source | None = None
 ) -> Preview:
     queue = scope.find_queue(actor, queue_id, Role.OPERATOR)
-    source = sources.at_hand(sources.given(data, uploaded))
-    digest = source.digest()
-    return preview_table(actor, queue, open_table(source.file, data.read_options), data, digest)
+    with sources.at_hand(sources.given(data, uploaded), limits.FILE_BYTES, sources.PREVIEW_SECONDS) as source:
+        digest = source.digest()
+        return preview_table(actor, queue, open_table(source.file, data.read_options), data, digest)
 
 
 def preview_table(actor: Actor, queue: Queue, table: Table, settings: BatchSettings, digest: str) -> Preview:
@@ -106,8 +107,9 @@ def preview_table(actor: Actor, queue: Queue, table: Table, settings: BatchSetti
         columns=entries.mapped_columns(settings, table.headers, queue),
         suggested_columns=suggest_columns(table.headers, unique=queue.enforce_unique_reference),
         first_rows=[RowShape(line=row.line, cells=row.cells) for row in first_rows],
-        row_count=rows if checked == 1 else int(round(rows / checked, -3)),
+        row_count=rows if checked == 1 else max(int(round(rows / checked, -3)), rows),
         estimated=checked < 1,
+        rows_checked=rows,
         problem_count=problem_count,
         problems=problems,
         request=_request(trigger, first) if trigger and is_http and first else None,

@@ -9,7 +9,6 @@ from uuid import UUID
 from django.db.models import Max, Min
 from pydantic_core import to_json
 
-from batches.importing.reading import skipped_rows
 from batches.intake import Problem
 from batches.models import Batch
 from batches.reports.batches import get_batch
@@ -19,7 +18,7 @@ from queues.models import Item, ItemGroup, State
 from queues.portions import portions
 from queues.reports import spreadsheet
 from queues.reports.archives import archived_items
-from queues.reports.spreadsheet import Cell
+from queues.reports.workbook import Cell
 
 Format = spreadsheet.Format
 
@@ -64,7 +63,7 @@ def failed_rows(actor: Actor, batch_id: str | UUID, form: Format) -> Download:
 
 def skipped(actor: Actor, batch_id: str | UUID) -> Download:
     batch = get_batch(actor, batch_id)
-    return problem_list(batch.name, batch.headers, skipped_rows(batch))
+    return problem_list(batch.name, batch.headers, batch.skipped_rows())
 
 
 def problem_list(name: str, headers: Sequence[str], problems: Iterable[Problem]) -> Download:

@@ -2,7 +2,6 @@
 
 import logging
 from contextlib import suppress
-from tempfile import TemporaryFile
 
 from batches.importing import reading, sources
 from batches.intake import open_table
@@ -61,14 +60,12 @@ def _read(batch: Batch) -> None:
             "The upload is not in upkeep's storage. Web and upkeep must share their files."
         ) from None
     with file:
-        reading.stage_rows(batch, open_table(file, batch.settings.read_options))
-    with reading.accepting(batch):
-        pass
+        reading.import_rows(batch, open_table(file, batch.settings.read_options))
 
 
 def _download(batch: Batch) -> Upload:
-    with TemporaryFile() as file:
-        url = codec.decode(batch.stored_file_url)
-        upload = sources.keep(sources.fetch(url, file, limits.FILE_BYTES, sources.BACKGROUND_SECONDS), None)
+    url = codec.decode(batch.stored_file_url)
+    with sources.at_hand(url, limits.FILE_BYTES, sources.BACKGROUND_SECONDS) as source:
+        upload = sources.keep(source, None)
     batch.change(upload=upload, file_digest=upload.digest)
     return upload

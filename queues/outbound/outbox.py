@@ -38,7 +38,7 @@ def send(
         type=kind,
         receiver=f"{target.raw_host}:{target.port}",
         stored_url=codec.encode(url, encrypted=True),
-        stored_body=codec.encode(body, encrypted=queue.encrypted),
+        stored_body=codec.encode(body, encrypted=True),
         created_at=now,
         next_try_at=now,
         retry_until=now + RETRY_FOR,

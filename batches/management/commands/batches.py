@@ -3,7 +3,6 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from tempfile import TemporaryFile
 from typing import Annotated
 
 from django_typer.management import command
@@ -27,6 +26,7 @@ from queues.management.actor import command_line_actor
 from queues.management.options import PAGE, FolderKey, FolderPath, Limit, Offset, Output, given
 from queues.management.output import AnsweringCommand, Format, Row, Window, cut
 from queues.reports.items import item_shapes, list_items
+from queues.scratch import scratch_file
 
 COLUMNS = (
     "Key",
@@ -206,7 +206,7 @@ def _opened(path: Path) -> Iterator[Source]:
         if not piped and file.seekable():
             yield Source(path.name, file)
             return
-        with TemporaryFile() as copy:
+        with scratch_file() as copy:
             shutil.copyfileobj(file, copy)
             copy.seek(0)
             yield Source("Standard input" if piped else path.name, copy)

@@ -1,10 +1,11 @@
 import io
+import re
 import tracemalloc
 from dataclasses import asdict
 
 import pytest
 
-from batches.intake import ReadOptions, open_table, open_text
+from batches.intake import ENCODINGS, ReadOptions, open_table
 from queues import limits
 from queues.errors import Invalid, TooLarge
 from tests.batches.intake.reading import read, table_of
@@ -61,11 +62,44 @@ def test_rows_carry_the_line_that_they_start_on():
     table = table_of('sep=,\nOrders\n\na,b\n"x\r\ny",1\n\nz,2\n')
     assert list(table.rows()) == [(5, ["x\r\ny", "1"]), (8, ["z", "2"])]
     assert table.options == ReadOptions(encoding="utf-8", delimiter=",", header_row=4)
-    assert table.titles == [(2, ["Orders"])]
 
 
 def test_an_accent_far_into_the_file_decides_the_encoding():
     assert read(("a,b\n" + "1,plain text\n" * 20_000 + "2,Müller\n").encode("cp1252"))[-1] == ["2", "Müller"]
+
+
+@pytest.mark.parametrize("plain_rows", [0, 5000])
+@pytest.mark.parametrize(
+    ("encoding", "word"),
+    [
+        ("cp1251", "Москва"),
+        ("cp1250", "Dvořák"),
+        ("cp1253", "Αθήνα"),
+        ("cp1257", "Rīga"),
+        ("cp932", "東京"),
+        ("gb18030", "北京"),
+        ("big5hkscs", "台北"),
+        ("cp949", "서울"),
+        ("mac-roman", "Müller"),
+    ],
+)
+def test_another_code_page_is_refused_by_name_until_it_is_chosen(encoding, word, plain_rows):
+    data = ("a,b\n" + "1,plain text\n" * plain_rows + f"2,{word}").encode(encoding)
+    with pytest.raises(Invalid, match=re.escape(f"“{word}” in {ENCODINGS[encoding]}")):
+        read(data)
+    assert read(data, encoding=encoding)[-1] == ["2", word]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-8", "utf-16-le"])
+@pytest.mark.parametrize("cell", ["Café", "€5", "è", "a – b", "20°C", "città", "Niccolò", "Peña", "1\xa0000"])
+def test_a_single_western_word_or_sign_is_read_without_asking(cell, encoding):
+    assert read(f"a,b\n1,{cell}".encode(encoding))[-1] == ["1", cell]
+
+
+@pytest.mark.parametrize("shift", range(3))
+def test_utf8_is_recognised_wherever_the_sample_of_it_ends(shift):
+    table = table_of("a" * (shift + 1) + "\n" + ("東" * 1000 + "\n") * 400)
+    assert table.options.encoding == "utf-8"
 
 
 def test_options_replace_what_is_detected():
@@ -121,17 +155,9 @@ def test_a_short_header_is_not_taken_for_a_title():
     assert [row[:27] for row in rows] == ["Line 2: The row has 3 cells", "Line 3: The row has 3 cells"]
 
 
-def test_pasted_text_is_read_like_a_file_and_a_lone_surrogate_is_refused():
-    assert list(open_text("a\tb\né\t2").rows()) == [(2, ["é", "2"])]
-    with pytest.raises(Invalid, match="Line 2: The text is not valid UTF-8"):
-        open_text("a,b\n\ud800,2")
-
-
 def test_input_past_a_limit_is_refused(monkeypatch):
     with pytest.raises(TooLarge, match="Line 2: The row is longer than 8 MiB"):
         read("a,b\n" + "x" * 9 * limits.MIB)
-    with pytest.raises(TooLarge, match="10 MB"):
-        open_text("a\n" * 5_000_001)
     monkeypatch.setattr(limits, "FILE_ROWS", 2)
     assert len(read("a\n1\n2\n")) == 3
     with pytest.raises(TooLarge, match="Line 4: The file has more than 2 rows"):

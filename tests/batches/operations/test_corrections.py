@@ -1,6 +1,7 @@
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from queues import limits
 from queues.models import Item, Priority
 from tests.batches.conftest import rows_of
 
@@ -82,3 +83,13 @@ def test_failed_rows_are_retried_unless_the_batch_was_stopped(api, api_as, faile
     stopped = start()
     api.post(f"{stopped}/stop")
     assert api.post(f"{stopped}/retry-failed").json()["code"] == "wrong_state"
+
+
+@pytest.mark.parametrize("form", ["csv", "xlsx"])
+def test_a_file_with_too_much_text_is_refused_whole_with_the_line(api, failed, monkeypatch, form):
+    rows = api.get(f"{failed}/failed.{form}").getvalue()
+    monkeypatch.setattr(limits, "INLINE_BYTES", 100)
+    reply = send_back(api, failed, rows)
+
+    assert (reply.status_code, "line 3" in reply.json()["message"]) == (413, True)
+    assert api.get(failed).json()["runsFailed"] == 2

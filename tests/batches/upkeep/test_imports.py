@@ -3,6 +3,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from batches.importing import entries, reading
 from batches.models import Batch, Upload
+from batches.reports import preview
 from batches.upkeep.imports import MOST_READINGS, import_files, next_to_read
 from queues import limits, stored_files
 from queues.models import Item, ItemGroup, StagedChunk
@@ -119,3 +120,18 @@ def test_an_import_waits_for_a_missing_key_and_loses_nothing(api, upload, driver
     settings.QC_ENCRYPTION_KEYS = ["second key", "first key"]
     upkeep()
     assert [api.get(batch).json()[name] for name in ("error", "runsRequested")] == [None, 100]
+
+
+def test_the_preview_of_a_large_file_says_how_far_it_checked_and_the_import_checks_the_rest(
+    api, queue, upload, driver, server, monkeypatch
+):
+    monkeypatch.setattr(preview, "CHECKED_BYTES", 500)
+    text = numbered(3000) + "1,2,3\n"
+    server.reply("*", body=text)
+    seen = api.post(f"/queues/{queue.code}/batches/preview", {"csvUrl": server.url()}).json()
+    assert (seen["estimated"], seen["rowsChecked"], seen["problemCount"]) == (True, 10, 0)
+
+    monkeypatch.setattr(entries, "STEP", 1000)
+    batch = upload(text)
+    upkeep()
+    assert "Line 3002" in api.get(batch).json()["error"]
