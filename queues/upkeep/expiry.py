@@ -1,13 +1,18 @@
-"""Forget old idempotency keys and ended sessions."""
+"""Forget old idempotency keys, ended sessions and webhooks that are long settled."""
+
+from datetime import timedelta
 
 from django.contrib.sessions.models import Session
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from queues.engine import STEP
-from queues.models import IdempotentRequest
+from queues.engine import STEP, clock
+from queues.models import Delivery, IdempotentRequest
 from queues.models.idempotency import REMEMBERED_FOR
 from queues.upkeep.duties import chore
+
+# Counted from the end of its retries, which a redelivery moves.
+WEBHOOKS_KEPT = timedelta(days=90)
 
 
 def _old_requests() -> QuerySet[IdempotentRequest]:
@@ -18,15 +23,25 @@ def _ended_sessions() -> QuerySet[Session]:
     return Session.objects.filter(expire_date__lt=timezone.now())
 
 
+def _settled_webhooks() -> QuerySet[Delivery]:
+    return Delivery.objects.filter(next_try_at=None, retry_until__lt=clock.now() - WEBHOOKS_KEPT)
+
+
 @chore(needed=lambda: _old_requests().exists(), every=300)
 def forget_idempotency_keys() -> bool:
-    return _delete_some(_old_requests())
+    return delete_some(_old_requests())
 
 
 @chore(needed=lambda: _ended_sessions().exists(), every=3600)
 def forget_sessions() -> bool:
-    return _delete_some(_ended_sessions())
+    return delete_some(_ended_sessions())
 
 
-def _delete_some(rows: QuerySet) -> bool:
-    return rows.filter(pk__in=rows.values("pk")[:STEP]).delete()[0] == STEP
+@chore(needed=lambda: _settled_webhooks().exists(), every=3600)
+def forget_webhooks() -> bool:
+    return delete_some(_settled_webhooks())
+
+
+def delete_some(rows: QuerySet) -> bool:
+    """One step. Returns whether more may be left."""
+    return rows.filter(pk__in=rows.values("pk")[:STEP]).delete()[0] >= STEP
