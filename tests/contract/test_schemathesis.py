@@ -83,6 +83,8 @@ class Run:
         }
         document = self.session.get(f"{address}/api/openapi.json", headers=self.tokens["admin"]).json()
         self.schema = schemathesis.openapi.from_dict(document)
+        # Otherwise many invalid requests would be so by leaving out the token, and reach no route.
+        self.schema.config.generation.update(with_security_parameters=False)
         self.address, self.statuses = address, defaultdict(list)
 
     def operation_of(self, rule):
@@ -155,5 +157,6 @@ def test_no_request_gets_a_server_error_or_a_reply_outside_the_document(furnish,
     if "TEST_EXAMPLES" in os.environ:
         print(Counter(status for seen in run.statuses.values() for status in seen))
     assert not run.faults, "\n\n".join(f"{where}: {fault}" for where, fault in run.faults.items())
+    assert [label for label, statuses in run.statuses.items() if 401 in statuses] == []
     operations = {result.ok().label for result in run.schema.get_all_operations()}
     assert operations == {label for label, statuses in run.statuses.items() if min(statuses) < 300}
