@@ -1,6 +1,7 @@
 """Replacing the encryption key while the product runs.
 
-The new key joins the old ones first, so every step leaves all data readable.
+The new key goes in front of the old ones, which stay for reading: a writer that was frozen throughout may
+yet store something that it sealed before. The next rotation finds that.
 """
 
 import fcntl
@@ -45,20 +46,15 @@ class Rotation:
     busy: int = 0
 
 
-def rotate_keys(settle_seconds: float) -> Rotation:
+def rotate_keys(actor: Actor, settle_seconds: float) -> Rotation:
     """With QC_ENCRYPTION_KEYS, which only its owner can change, this seals everything with its first key."""
-    own_file = not settings.QC_ENCRYPTION_KEYS
     with holding_keys():
         codec.headers()
-        if own_file:
-            key = secrets.token_hex(32)
-            write_keys(
-                settings.QC_ENCRYPTION_KEY_FILE, [key, *settings.QC_ENCRYPTION_KEY_FILE.read_text().split()]
-            )
+        if not settings.QC_ENCRYPTION_KEYS:
+            file = settings.QC_ENCRYPTION_KEY_FILE
+            write_keys(file, [secrets.token_hex(32), *file.read_text().split()])
         total = _reseal_until_clean(settle_seconds)
-        if own_file:
-            write_keys(settings.QC_ENCRYPTION_KEY_FILE, [key])
-    journal.record(Actor.system(), "keys.rotated", "Encryption keys", values=total.values, files=total.files)
+    journal.record(actor, "keys.rotated", "Encryption keys", values=total.values, files=total.files)
     return total
 
 
@@ -99,7 +95,7 @@ def _reseal_until_clean(settle_seconds: float) -> Rotation:
         total.values += found.values
         total.files += found.files
     raise WrongState(
-        "Some data still needs an old key, so every key is kept. A server may be running with other keys, "
+        "Some data still needs an old key. A server may be running with other keys, "
         "or a stored file may be damaged. Check that, and run this again."
     )
 

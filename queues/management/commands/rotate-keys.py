@@ -5,6 +5,7 @@ from django_typer.management import TyperCommand
 from typer import Option
 
 from queues.errors import WrongState
+from queues.management.actor import command_line_actor
 from queues.operations.key_rotation import rotate_keys
 
 ONLY_ONE_KEY = """The key comes from QC_ENCRYPTION_KEYS, which this command can't change. To rotate it:
@@ -26,11 +27,9 @@ class Command(TyperCommand):
     ) -> None:
         if len(settings.QC_ENCRYPTION_KEYS) == 1:
             raise WrongState(ONLY_ONE_KEY)
-        done = rotate_keys(settle)
+        done = rotate_keys(command_line_actor(), settle)
         self.stdout.write(f"Encrypted {done.values:,} values and {done.files:,} files with the new key.")
         if settings.QC_ENCRYPTION_KEYS:
             self.stdout.write("Nothing needs the other keys in QC_ENCRYPTION_KEYS now. Keep only the first.")
         else:
-            self.stdout.write(
-                f"The old key is gone from {settings.QC_ENCRYPTION_KEY_FILE}. Make a new backup."
-            )
+            self.stdout.write("The old keys open none of it now. Make a new backup.")

@@ -139,3 +139,24 @@ def test_tables_show_users_text_as_text(cli, queue, driver):
 def test_bad_input_is_refused_in_one_message_and_adds_nothing(cli, queue, line, cause):
     assert cause in cli.refusal(f"queue-items {line}")
     assert not Item.objects.exists()
+
+
+def test_an_invoice_is_dispatched_fails_and_is_retried_by_a_reviewer(cli, api_as):
+    robot, reviewer = api_as("performer", "Scripted"), api_as("reviewer", "Scripted").user
+
+    def data(line):
+        return cli.data(f"{line} --folder-path Scripted")
+
+    def claim():
+        return robot.post(f"/queues/{queue['Key']}/claim").json()["items"][0]
+
+    queue = data("queues create Bills --max-retries 3 --auto-retry --enforce-unique-reference")
+    added = data("""queue-items add Bills --specific-content '{"Sum": 15}' --reference B-1 --priority High""")
+    robot.post(f"/attempts/{claim()['uniqueKey']}/fail", {"kind": "business", "message": "No vendor"})
+    (failed,) = data("queue-items list --queue-name Bills --status Failed")
+    key = failed["UniqueKey"]
+    assert [row["ExceptionReason"] for row in data(f"queue-items get-history {key}")] == ["No vendor"]
+    assert data(f"queue-items set-reviewer {key} --user-key {reviewer.pk}")["Count"] == 1
+    data(f"queue-items set-review-status Retried {key}")
+    again = claim()
+    assert (again["key"], again["attempt"]) == (added["Key"], 2)

@@ -5,6 +5,7 @@ import tarfile
 
 import pytest
 
+from queues.access.actor import Actor
 from queues.errors import Invalid, WrongState
 from queues.operations import backup
 from queues.operations.key_rotation import holding_keys, rotate_keys
@@ -64,4 +65,23 @@ def test_a_missing_backup_or_install_is_named(empty_folder, tmp_path):
 
 def test_keys_do_not_rotate_during_a_backup(empty_folder):
     with holding_keys(), pytest.raises(WrongState, match="is running"):
-        rotate_keys(0)
+        rotate_keys(Actor.system(), 0)
+
+
+def test_neither_backup_nor_restore_overwrites_anything(empty_folder, tmp_path):
+    taken = tmp_path / "backup"
+    for path in (taken, empty_folder / "queue-control.db"):
+        path.write_text("kept")
+    with pytest.raises(Invalid, match="already exists"):
+        backup.back_up(taken)
+    with pytest.raises(WrongState, match="already holds an install"):
+        backup.restore(taken)
+    assert taken.read_text() == (empty_folder / "queue-control.db").read_text() == "kept"
+
+
+def test_postgres_is_left_to_pg_dump_and_is_restored_into_only_when_empty(db, empty_folder, monkeypatch):
+    monkeypatch.setattr(backup.sql, "on_postgres", lambda: True)
+    with pytest.raises(WrongState, match="pg_dump"):
+        backup.back_up(empty_folder / "backup")
+    with pytest.raises(WrongState, match="has tables"):
+        backup.restore(empty_folder / "backup")

@@ -11,6 +11,7 @@ from django.core.files.storage import default_storage
 from django.core.management import call_command
 
 from queues import codec, stored_files
+from queues.access.actor import Actor
 from queues.errors import KeyMissing, WrongState
 from queues.operations import key_rotation
 from queues.operations.key_rotation import rotate_keys
@@ -18,6 +19,14 @@ from tests.driver import add, fresh
 from tests.factories import QueueFactory
 
 SCAN = os.urandom(600_000)
+
+
+def rotate():
+    return rotate_keys(Actor.system(), 0)
+
+
+def keep_only_the_newest(key_file):
+    key_file.write_text(key_file.read_text().split()[0])
 
 
 @pytest.fixture(autouse=True)
@@ -52,24 +61,25 @@ def all_readable(driver, member):
 def test_everything_reads_with_the_new_key_alone(all_readable, key_file, monkeypatch):
     monkeypatch.setattr(key_rotation, "ROWS", 1)
     old = key_file.read_text().strip()
-    assert rotate_keys(0).files == 1
-    [new] = key_file.read_text().split()
-    assert new != old and key_file.stat().st_mode & 0o777 == 0o600
+    assert rotate().files == 1
+    new, kept = key_file.read_text().split()
+    assert new != old == kept and key_file.stat().st_mode & 0o777 == 0o600
+    keep_only_the_newest(key_file)
     all_readable()
 
 
 def test_a_crash_keeps_both_keys_and_the_next_run_finishes(all_readable, key_file, monkeypatch):
     with monkeypatch.context() as dying, pytest.raises(SystemExit):
         dying.setattr(key_rotation, "_reseal_file", lambda *_: exit())
-        rotate_keys(0)
+        rotate()
     assert len(codec.headers()) == 2
     all_readable()
-    rotate_keys(0)
-    assert len(codec.headers()) == 1
+    rotate()
+    keep_only_the_newest(key_file)
     all_readable()
 
 
-def test_a_value_stored_late_with_the_old_key_is_found(queue, monkeypatch):
+def test_a_value_stored_late_with_the_old_key_is_found(queue, key_file, monkeypatch):
     late = [codec.encode({"late": True}, encrypted=True), None]
     item = add(queue)
 
@@ -78,15 +88,27 @@ def test_a_value_stored_late_with_the_old_key_is_found(queue, monkeypatch):
             queue.items.update(stored_content=stored)
 
     monkeypatch.setattr(key_rotation, "_wait_for_writers", write)
-    rotate_keys(0)
-    assert (fresh(item).content, len(codec.headers())) == ({"late": True}, 1)
+    rotate()
+    keep_only_the_newest(key_file)
+    assert fresh(item).content == {"late": True}
+
+
+def test_a_writer_that_was_frozen_through_a_whole_rotation_loses_nothing(queue, key_file):
+    item, sealed_before = add(queue), codec.encode({"late": True}, encrypted=True)
+    rotate()
+    queue.items.update(stored_content=sealed_before)
+    assert fresh(item).content == {"late": True}
+
+    rotate()
+    keep_only_the_newest(key_file)
+    assert fresh(item).content == {"late": True}
 
 
 def test_the_old_key_stays_while_a_file_cannot_be_rewritten(all_readable):
     with default_storage.open("attachments/scan") as file:
         default_storage.save("attachments/partial", File(io.BytesIO(file.read(1000))))
-    with pytest.raises(WrongState, match="every key is kept"):
-        rotate_keys(0)
+    with pytest.raises(WrongState, match="still needs an old key"):
+        rotate()
     assert len(codec.headers()) == 2
     all_readable()
 
@@ -94,7 +116,7 @@ def test_the_old_key_stays_while_a_file_cannot_be_rewritten(all_readable):
 def test_a_missing_key_is_named_and_nothing_is_lost(all_readable, key_file):
     aside = key_file.rename(key_file.with_name("aside"))
     with pytest.raises(KeyMissing, match="Put back keys/encryption"):
-        rotate_keys(0)
+        rotate()
     assert not key_file.exists()
     aside.rename(key_file)
     all_readable()
