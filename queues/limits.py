@@ -1,4 +1,4 @@
-"""The stated limits. Input past one is refused; output is cut."""
+"""The stated limits. Input past one is refused; output is cut. A field's own range is in its input type."""
 
 KIB = 1024
 MIB = 1024 * KIB
@@ -20,6 +20,10 @@ ERROR_BYTES = 64 * KIB
 REFERENCE_CHARS = 128
 CHILDREN = 10_000
 ATTACHMENT_BYTES = 200_000_000
+PAGE_ROWS = 1000
+NAMED_ATTEMPTS = 1000
+DEDUP_KEY_CHARS = 4096
+TEXT_CHARS = 10_000
 EVENTS = 10_000
 HISTORY_ACTIONS = 200
 REDIRECTS = 5

@@ -1,5 +1,6 @@
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from uuid import UUID
 
 from django.db.models import Q
@@ -12,6 +13,11 @@ RANKED = (Role.VIEWER, Role.REVIEWER, Role.OPERATOR, Role.MANAGER)
 def roles_including(*roles: Role) -> set[str]:
     """The roles whose holders may do what any of these may."""
     return {held for role in roles for held in (RANKED[RANKED.index(role) :] if role in RANKED else (role,))}
+
+
+def paths_down_to(path: str) -> list[str]:
+    """The folders whose roles reach this one, itself last."""
+    return list(accumulate(path.split("/"), "{}/{}".format))
 
 
 @dataclass

@@ -1,16 +1,15 @@
 """Who may be given failed items to review."""
 
 from collections.abc import Iterable, Sequence
-from itertools import accumulate
 
 from django.db.models import Q, QuerySet
 
-from queues.access.actor import roles_including
+from queues.access.actor import paths_down_to, roles_including
 from queues.models import Folder, Membership, Queue, Role, User
 
 
 def in_folders(folders: Iterable[Folder]) -> QuerySet[User]:
-    paths = {path for folder in folders for path in accumulate(folder.path.split("/"), "{}/{}".format)}
+    paths = {path for folder in folders for path in paths_down_to(folder.path)}
     grants = Membership.objects.filter(folder__path__in=paths, role__in=roles_including(Role.REVIEWER))
     people = User.objects.filter(is_active=True, is_program=False)
     return people.filter(Q(is_superuser=True) | Q(pk__in=grants.values("user"))).order_by("username")

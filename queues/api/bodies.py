@@ -9,23 +9,23 @@ from ninja.parser import Parser
 
 from queues import limits
 from queues.api.attachment_files import MULTIPART_FRAME_BYTES
-from queues.errors import TooLarge
+from queues.errors import Invalid, TooLarge
 from queues.operations.discussion import require_attachable
 from queues.scratch import scratch_file
-
-CSV_FIELDS = ("csvData", "csv_data")
 
 
 class JsonParser(Parser):
     def parse_body(self, request: HttpRequest) -> Any:
-        # Only a CSV may be longer on the wire, through escaping. Its own length is checked as an input.
-        oversized = len(request.body) > limits.INLINE_BYTES
-        if oversized and not any(name.encode() in request.body for name in CSV_FIELDS):
-            raise too_large()
-        body = json.loads(request.body)
-        if oversized and not (isinstance(body, dict) and body.keys() & CSV_FIELDS):
-            raise too_large()
-        return body
+        return json_of(request)
+
+
+def json_of(request: HttpRequest) -> Any:
+    if len(request.body) > limits.INLINE_BYTES:
+        raise too_large()
+    try:
+        return json.loads(request.body)
+    except (ValueError, RecursionError) as error:
+        raise Invalid(f"The body is not valid JSON: {error}") from None
 
 
 def too_large() -> TooLarge:
@@ -52,7 +52,7 @@ def _require_uploadable(request: HttpRequest, length: int) -> None:
     if request.path.endswith("/attachments"):
         require_attachable(length - MULTIPART_FRAME_BYTES)
     if length > limits.FILE_BYTES + limits.MIB:
-        raise TooLarge("The file is larger than the limit of 1 GiB.")
+        raise TooLarge(f"The file is larger than the limit of {limits.FILE_BYTES // 2**30} GiB.")
 
 
 def _spool(request: Any) -> None:

@@ -1,12 +1,9 @@
 """The five routes of a file indexer's queue. They use snake_case, and have their own form of error."""
 
-import json
-from collections.abc import Callable, Iterator
-from functools import wraps
+from collections.abc import Iterator
 from itertools import chain
-from typing import Any
 
-from django.http import HttpResponse, JsonResponse, StreamingHttpResponse
+from django.http import StreamingHttpResponse
 from ninja import Router
 from pydantic import BaseModel
 from pydantic_core import to_json
@@ -29,19 +26,6 @@ class IndexingItems(BaseModel):
     items: list[IndexingItem]
 
 
-def with_own_errors(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
-    @wraps(view)
-    def answer(*args: Any, **kwargs: Any) -> HttpResponse:
-        reply = view(*args, **kwargs)
-        if reply.status_code < 400:
-            return reply
-        message = json.loads(reply.content)["message"]
-        return JsonResponse({"success": False, "message": message}, status=reply.status_code)
-
-    return answer
-
-
-router.add_decorator(with_own_errors, mode="view")
 ERRORS = dict.fromkeys((401, 403, 404, 409, 413, 422, 503), IndexingReply)
 
 

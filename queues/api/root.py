@@ -40,13 +40,16 @@ class JsonRenderer(BaseRenderer):
         return to_json(data)
 
 
-def error_reply(error: QueueControlError) -> HttpResponse:
+def error_reply(error: QueueControlError, path: str = "") -> HttpResponse:
+    """The indexing queue's routes have a form of their own, which the request's `path` selects."""
     details = _in_camel_case(error.details)
     if "fields" in details:
         details["fields"] = _in_camel_case(details["fields"])
-    body = json.dumps({"code": error.code, "message": error.message, "details": details}, default=str)
+    body = {"code": error.code, "message": error.message, "details": details}
+    if path.startswith("/api/queue/"):
+        body = {"success": False, "message": error.message}
     headers = {"WWW-Authenticate": "Bearer"} if error.status == 401 else {}
-    return HttpResponse(body, "application/json", error.status, headers=headers)
+    return HttpResponse(json.dumps(body, default=str), "application/json", error.status, headers=headers)
 
 
 def _in_camel_case(named: dict[str, Any]) -> dict[str, Any]:
@@ -79,7 +82,7 @@ def create_api(**options: Any) -> NinjaAPI:
 
     @api.exception_handler(QueueControlError)
     def refused(request: HttpRequest, error: QueueControlError) -> HttpResponse:
-        return error_reply(error)
+        return error_reply(error, request.path)
 
     @api.exception_handler(ValidationError)
     def invalid(request: HttpRequest, error: ValidationError) -> HttpResponse:
@@ -87,16 +90,16 @@ def create_api(**options: Any) -> NinjaAPI:
         faults = [
             {**fault, "loc": fault["loc"][2 if fault["loc"][0] == "body" else 1 :]} for fault in error.errors
         ]
-        return error_reply(refusal(faults))
+        return error_reply(refusal(faults), request.path)
 
     @api.exception_handler(HttpError)
     def unreadable(request: HttpRequest, error: HttpError) -> HttpResponse:
         if isinstance(error.__cause__, QueueControlError):
-            return error_reply(error.__cause__)
-        return error_reply(Invalid(f"The body is not valid JSON: {error.__cause__ or error}"))
+            return error_reply(error.__cause__, request.path)
+        return error_reply(Invalid(f"The body can't be read: {error.__cause__ or error}"), request.path)
 
     @api.exception_handler(RequestDataTooBig)
     def too_big(request: HttpRequest, error: RequestDataTooBig) -> HttpResponse:
-        return error_reply(bodies.too_large())
+        return error_reply(bodies.too_large(), request.path)
 
     return api

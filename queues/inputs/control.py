@@ -4,13 +4,13 @@ from pydantic import Field, StrictBool, model_validator
 from pydantic.alias_generators import to_snake
 
 from queues.inputs.base import STORABLE, Handle, Input, NonNegative, Positive
+from queues.inputs.items import DedupKey
 
-REASON_CHARS = 500
 DLQ_RETENTION = ("max_age", "max_entries")
 
 
 class PauseInput(Input):
-    reason: Annotated[str, Field(max_length=REASON_CHARS), STORABLE] | None = None
+    reason: Annotated[str, Field(max_length=500), STORABLE] | None = None
 
 
 class PromoteInput(Input):
@@ -54,7 +54,7 @@ class TrimInput(Input):
 
 
 class DedupKeyInput(Input):
-    key: Annotated[str, Field(min_length=1, max_length=4096), STORABLE]
+    key: DedupKey
 
 
 class ReleaseInput(DedupKeyInput):

@@ -7,12 +7,12 @@ from queues.engine.add import CommitType
 from queues.inputs.base import STORABLE, Handle, Input, JsonObject, Moment, Positive
 from queues.models import OnChildFailure, Priority
 
-DEDUP_KEY_CHARS = 4096
 FIXED = {"dependsOn", "depends_on", "onChildFailure", "on_child_failure"}
 PRIORITIES = {str(priority.label): priority.value for priority in Priority}
 
 PriorityName = Literal["High", "Normal", "Low"]
 Reference = Annotated[str, Field(max_length=limits.REFERENCE_CHARS), STORABLE]
+DedupKey = Annotated[str, Field(min_length=1, max_length=limits.DEDUP_KEY_CHARS), STORABLE]
 
 
 class ItemInput(Input):
@@ -22,7 +22,7 @@ class ItemInput(Input):
     defer_date: Moment | None = None
     due_date: Moment | None = None
     trigger_id: Handle | None = None
-    dedup_key: Annotated[str, Field(min_length=1, max_length=DEDUP_KEY_CHARS), STORABLE] | None = None
+    dedup_key: DedupKey | None = None
     depends_on: Annotated[list[Handle], Field(max_length=limits.CHILDREN)] = []
     on_child_failure: OnChildFailure = OnChildFailure.WAIT
 

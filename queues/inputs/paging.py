@@ -2,7 +2,10 @@ from typing import Annotated
 
 from pydantic import ConfigDict, Field
 
+from queues import limits
 from queues.inputs.base import WHOLE, Input
+
+PageSize = Annotated[int, Field(ge=1, le=limits.PAGE_ROWS), WHOLE]
 
 
 class Paging(Input):
@@ -10,5 +13,5 @@ class Paging(Input):
 
     model_config = ConfigDict(extra="ignore")
 
-    limit: Annotated[int, Field(ge=1, le=1000), WHOLE] = 50
+    limit: PageSize = 50
     cursor: Annotated[str, Field(pattern=r"^[0-9]{1,18}$")] | None = None

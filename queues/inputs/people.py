@@ -35,13 +35,14 @@ def _folder_path(path: str) -> str:
 
 def _time_zone(name: str) -> str:
     if name not in time_zones():
-        raise ValueError("This is not a time zone such as Europe/Berlin")
+        raise ValueError(f"“{name}” is not a time zone. Use a name such as Europe/Berlin")
     return name
 
 
 Username = Annotated[str, Field(min_length=1, max_length=150), STORABLE, AfterValidator(_username)]
 Password = Annotated[str, Field(min_length=1, max_length=1024), STORABLE]
 Email = Annotated[str, Field(max_length=254, pattern=r"^([^@\s]+@[^@\s]+)?$"), STORABLE]
+TimeZone = Annotated[Handle, AfterValidator(_time_zone)]
 RoleName = Annotated[Role, BeforeValidator(lambda role: role.lower() if isinstance(role, str) else role)]
 
 
@@ -85,7 +86,7 @@ class NewToken(Input):
 class Preferences(Input):
     refresh_ms: Annotated[int, Field(ge=FASTEST_REFRESH_MS, le=SLOWEST_REFRESH_MS), WHOLE] | None = None
     theme: Theme | None = None
-    time_zone: Annotated[str, Field(max_length=64), AfterValidator(_time_zone)] | None = None
+    time_zone: TimeZone | None = None
 
 
 class NewPassword(Input):

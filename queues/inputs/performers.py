@@ -5,12 +5,13 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from queues.inputs.base import WHOLE, Input
+from queues.inputs.paging import PageSize
 
 MINUTE_MS = 60_000
 
 
 class ClaimInput(Input):
-    count: Annotated[int, Field(ge=1, le=1000), WHOLE] = 1
+    count: PageSize = 1
     lease_ms: Annotated[int, Field(ge=1, le=30 * 24 * 60 * MINUTE_MS), WHOLE] = 10 * MINUTE_MS
 
 

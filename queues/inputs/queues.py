@@ -62,6 +62,7 @@ class QueueChanges(QueueOptions):
 
     version: Positive
     name: Name = ""
+    status: Literal["waiting", "paused"] | None = Field(None, description="Resumes or pauses the queue.")
 
 
 class AdminQueueChanges(QueueChanges):

@@ -3,11 +3,10 @@ from uuid import UUID
 
 from pydantic import Field, model_validator
 
+from queues import limits
 from queues.inputs.base import STORABLE, Handle, Input, JsonObject, NonNegative, Positive
 from queues.inputs.paging import Paging
 from queues.models import ReviewStatus
-
-NAMED_ATTEMPTS = 1000
 
 Reviewers = Annotated[list[Handle], Field(min_length=1, max_length=100)]
 
@@ -15,7 +14,7 @@ Reviewers = Annotated[list[Handle], Field(min_length=1, max_length=100)]
 class Seen(Input):
     """The attempts that the reviewer saw."""
 
-    unique_keys: Annotated[list[Handle], Field(min_length=1, max_length=NAMED_ATTEMPTS)]
+    unique_keys: Annotated[list[Handle], Field(min_length=1, max_length=limits.NAMED_ATTEMPTS)]
 
 
 class ReviewerInput(Seen):

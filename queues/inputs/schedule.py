@@ -1,16 +1,10 @@
 from datetime import date
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import BeforeValidator, Field
 
-from queues.inputs.base import EARLIEST, LATEST, Handle, Input, Positive
-from queues.inputs.people import time_zones
-
-
-def _known_zone(name: str) -> str:
-    if name not in time_zones():
-        raise ValueError(f"“{name}” is not a time zone. Use a name such as Europe/Berlin")
-    return name
+from queues.inputs.base import EARLIEST, LATEST, Input, Positive
+from queues.inputs.people import TimeZone
 
 
 def _day(text: Any) -> date:
@@ -44,7 +38,7 @@ class Window(Input):
 class ScheduleInput(Input):
     """When the queue is paused."""
 
-    time_zone: Annotated[Handle, AfterValidator(_known_zone)] = "UTC"
+    time_zone: TimeZone = "UTC"
     windows: list[Window] = Field(default_factory=list, max_length=MOST_WINDOWS)
     blackout_dates: list[Annotated[date, BeforeValidator(_day)]] = Field(default_factory=list, max_length=366)
     version: Positive | None = None

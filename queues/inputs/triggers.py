@@ -1,5 +1,5 @@
 import re
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
@@ -50,8 +50,9 @@ def _upper(method: Any) -> Any:
 
 TriggerName = Annotated[Name, AfterValidator(_not_an_id)]
 Url = Annotated[str, Field(min_length=1, max_length=8192), STORABLE, AfterValidator(str.strip)]
-METHODS = ("POST", "PUT", "PATCH", "DELETE", "GET")
-Method = Annotated[Literal["POST", "PUT", "PATCH", "DELETE", "GET"], BeforeValidator(_upper)]
+MethodName = Literal["POST", "PUT", "PATCH", "DELETE", "GET"]
+METHODS = get_args(MethodName)
+Method = Annotated[MethodName, BeforeValidator(_upper)]
 Headers = Annotated[
     dict[str, str | None], Field(max_length=50), BeforeValidator(storable_json), AfterValidator(_sendable)
 ]

@@ -17,7 +17,7 @@ PAGE = 50
 
 Output = Annotated[Format, Option(help="A table for people, or JSON for scripts.")]
 AllFields = Annotated[bool, Option("--all-fields", help="Every field, named as in the REST API.")]
-Limit = Annotated[int, Option(min=1, max=1000, help="The most rows to show.")]
+Limit = Annotated[int, Option(min=1, max=limits.PAGE_ROWS, help="The most rows to show.")]
 Offset = Annotated[int, Option(min=0, max=limits.SAFE_INTEGER, help="How many rows to skip.")]
 FolderPath = Annotated[str | None, Option(help="The folder, such as Finance/Payables.")]
 FolderKey = Annotated[str | None, Option(help="The folder's key, in place of its path.")]

@@ -8,8 +8,9 @@ from pydantic import AfterValidator, Field
 
 from queues.access import scope
 from queues.access.actor import Actor
-from queues.inputs.base import WHOLE, Moment, parse
+from queues.inputs.base import Moment, parse
 from queues.inputs.item_filter import ItemQuery
+from queues.inputs.paging import PageSize
 from queues.inputs.queues import CatalogueFilter
 from queues.inputs.stats import Period
 from queues.mcp import words
@@ -36,7 +37,7 @@ class StatsPeriod(OneQueue):
 
 
 class RunFilter(OneQueue):
-    limit: Annotated[int, Field(ge=1, le=1000), WHOLE] = Field(default=50, description="The most to return.")
+    limit: PageSize = Field(default=50, description="The most to return.")
     status: Annotated[str, AfterValidator(_known_status)] | None = Field(
         default=None, description=f"Only runs with this status: {STATUSES}."
     )
@@ -110,8 +111,8 @@ def get_queue_stats(actor: Actor, asked: StatsPeriod) -> QueueStats:
     """Count a queue's runs: how many are pending and running now, and how many succeeded and failed in a
     period, with their handling times. Without dates, the period is the queue's whole life."""
     created = scope.find_queue(actor, asked.queue_id, Role.VIEWER).created_at
-    start = asked.start_date or (None if asked.end_date and asked.end_date <= created else created)
-    found = stats.queue_stats(actor, asked.queue_id, parse(Period, {"from": start, "to": asked.end_date}))
+    period = parse(Period, {"from": asked.start_date, "to": asked.end_date})
+    found = stats.queue_stats(actor, asked.queue_id, period.or_since(created))
     return QueueStats.model_validate(dict(found) | {"start_date": found.start, "end_date": found.end})
 
 

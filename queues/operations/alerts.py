@@ -30,7 +30,7 @@ def set_alert_rule(actor: Actor, id_or_code: str, kind: str, given: AlertRuleInp
             setattr(rule, name, value)
         rule.version += 1
         rule.save()
-        changes: dict[str, Any] = journal.changes(before, _described(rule))
+        changes = journal.changes(before, _described(rule))
         journal.record(actor, "alert_rule.changed", rule, queue=queue, **changes)
     return rule
 

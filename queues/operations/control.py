@@ -24,21 +24,28 @@ def operating(
         yield ledger, open_queue(ledger, queue)
 
 
-def pause_queue(actor: Actor, id_or_code: str | UUID, pause: PauseInput | None = None) -> Queue:
+def pause_queue(actor: Actor, id_or_code: str | UUID, asked: PauseInput | None = None) -> Queue:
     """Start nothing more, here or in nested queues. Running items finish. A repeat changes nothing."""
-    reason = (pause and pause.reason) or ""
     with operating(actor, id_or_code, descendants=True) as (ledger, queue):
-        if holds.pause(ledger, queue, actor.name, reason):
-            journal.record(actor, "queue.paused", queue, reason=reason or None)
+        pause(actor, ledger, queue, asked.reason if asked else None)
     return queue
 
 
 def resume_queue(actor: Actor, id_or_code: str | UUID) -> Queue:
     """Lift the manual hold and the breaker's. A schedule and a parent keep theirs."""
     with operating(actor, id_or_code, descendants=True) as (ledger, queue):
-        if holds.resume(ledger, queue):
-            journal.record(actor, "queue.resumed", queue)
+        resume(actor, ledger, queue)
     return queue
+
+
+def pause(actor: Actor, ledger: Ledger, queue: Queue, reason: str | None = None) -> None:
+    if holds.pause(ledger, queue, actor.name, reason or ""):
+        journal.record(actor, "queue.paused", queue, reason=reason or None)
+
+
+def resume(actor: Actor, ledger: Ledger, queue: Queue) -> None:
+    if holds.resume(ledger, queue):
+        journal.record(actor, "queue.resumed", queue)
 
 
 def promote_items(actor: Actor, id_or_code: str | UUID, promotion: PromoteInput) -> int:
@@ -55,7 +62,7 @@ def release_dedup_key(actor: Actor, id_or_code: str | UUID, release: ReleaseInpu
         holders = ledger.load(dedup.holders(queue, {release.key}))
         if release.item_key and holders and release.item_key not in {item.key for item in holders}:
             raise WrongState("Another item holds this key now. Resolve it again.")
-        journal.record_items(actor, "item.dedup_key_released", queue, holders)
+        journal.record_loaded(actor, "item.dedup_key_released", ledger, holders)
         return dedup.release_key(ledger, queue, release.key)
 
 

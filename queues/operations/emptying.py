@@ -11,8 +11,8 @@ from queues.models import Item, ItemGroup, JournalEntry, Queue, QueueDeletion, S
 from queues.models.fields import NEVER
 from queues.models.item import UNSTARTED
 from queues.operations import archives, journal
+from queues.operations.catalogue import catalogue_locked, free_code, require_free_name, save_change
 from queues.operations.moves import start_moving
-from queues.operations.queues import catalogue_locked, free_code, require_free_name, save_change
 from queues.operations.schedule import follow
 
 # Requests that found the queue before it was deleted still find its row.

@@ -1,10 +1,8 @@
-from itertools import accumulate
-
 from django.db import transaction
 from django.db.models import ProtectedError
 
 from queues.access import accounts, scope
-from queues.access.actor import Actor
+from queues.access.actor import Actor, paths_down_to
 from queues.errors import Duplicate, Forbidden, WrongState
 from queues.inputs.people import NewFolder
 from queues.models import Folder, Role
@@ -15,7 +13,7 @@ from queues.operations import journal
 @transaction.atomic
 def create_folder(actor: Actor, new: NewFolder) -> Folder:
     """Missing ancestors are created too. Managers may create folders below their own."""
-    paths = list(accumulate(new.path.split("/"), "{}/{}".format))
+    paths = paths_down_to(new.path)
     if not (actor.is_superuser or scope.folders(actor, Role.MANAGER).filter(path__in=paths[:-1]).exists()):
         raise Forbidden("Only an administrator, or a manager of a folder above it, can create this folder.")
     for path in paths:

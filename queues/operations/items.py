@@ -59,8 +59,8 @@ def edit_item(actor: Actor, key: str | UUID, edit: ItemEdit) -> Item:
         before = editable_values(item)
         edits.edit(ledger, item, **_column_changes(edit))
         ledger.save([item])
-        if to_json(after := editable_values(item)) != to_json(before):
-            journal.record(actor, "item.edited", item, **_differences(before, after))
+        if (change := journal.changes(before, editable_values(item)))["after"]:
+            journal.record(actor, "item.edited", item, **change)
     return Item.objects.get(pk=item.pk)
 
 
@@ -142,9 +142,3 @@ def _column_changes(edit: ItemEdit) -> dict[str, Any]:
         "due_date": edit.due_date,
     }
     return {COLUMN_OF.get(name, name): values[name] for name in edit.model_fields_set & set(values)}
-
-
-def _differences(before: dict[str, Any], after: dict[str, Any]) -> dict[str, Any]:
-    # Compared as JSON, where 1 and true differ.
-    names = [name for name in before if to_json(before[name]) != to_json(after[name])]
-    return {"before": {name: before[name] for name in names}, "after": {name: after[name] for name in names}}

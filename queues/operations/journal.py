@@ -1,9 +1,11 @@
 """The permanent record of who did what. Write it in the transaction that does the thing."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.db.models import QuerySet
+from pydantic_core import to_jsonable_python
 
 from queues import codec
 from queues.access.actor import Actor
@@ -29,19 +31,6 @@ def record(
     _entry(actor, action, subject, queue, folder, details).save()
 
 
-def record_items(
-    actor: Actor,
-    action: str,
-    queue: Queue,
-    items: Sequence[Item],
-    details: Mapping[int, dict[str, Any]] | None = None,
-) -> None:
-    """An entry in the history of each of one queue's items. `details` are by item id."""
-    sql.insert_models(
-        [_entry(actor, action, item, queue, None, (details or {}).get(item.pk)) for item in items]
-    )
-
-
 def record_loaded(
     actor: Actor,
     action: str,
@@ -49,7 +38,7 @@ def record_loaded(
     items: Sequence[Item],
     details: Mapping[int, dict[str, Any]] | None = None,
 ) -> None:
-    """As `record_items`, for items of any of the ledger's queues."""
+    """An entry in the history of each item. `details` are by item id."""
     by_id = details or {}
     sql.insert_models(
         [_entry(actor, action, i, ledger.queue(i.queue_id), None, by_id.get(i.pk)) for i in items]
@@ -61,10 +50,15 @@ def forget_content(entries: QuerySet[JournalEntry]) -> None:
     entries.filter(action__in=QUOTING).update(stored_details=None)
 
 
-def changes(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+def changes(before: Mapping[str, Any], after: Mapping[str, Any]) -> dict[str, Any]:
     """`before` and `after`, with only what differs."""
-    names = [name for name in {**before, **after} if before.get(name) != after.get(name)]
+    names = [name for name in {**before, **after} if _as_json(before.get(name)) != _as_json(after.get(name))]
     return {"before": {n: before.get(n) for n in names}, "after": {n: after.get(n) for n in names}}
+
+
+def _as_json(value: Any) -> str:
+    """In Python 1 equals true, and in JSON it doesn't."""
+    return json.dumps(to_jsonable_python(value), sort_keys=True)
 
 
 def _entry(

@@ -10,7 +10,7 @@ from queues.errors import NotFound, WrongState
 from queues.inputs.queues import Destination
 from queues.models import Archive, Item, ItemGroup, Queue, Role
 from queues.operations import archives, journal
-from queues.operations.queues import named_queue
+from queues.operations.catalogue import named_queue
 
 IN_REQUEST_SECONDS = 1.0
 MOVED_MEANWHILE = "Someone has just moved it to another queue."
@@ -29,7 +29,7 @@ def move_item(actor: Actor, key: str | UUID, destination: Destination) -> Item:
         if not selection.exists():
             raise WrongState(MOVED_MEANWHILE)
         if moved := moves.move_items(ledger, selection, target):
-            journal.record_items(actor, "item.moved", ledger.queue(target), moved)
+            journal.record_loaded(actor, "item.moved", ledger, moved)
     return scope.find_item(actor, key, Role.OPERATOR)
 
 

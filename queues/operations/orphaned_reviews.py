@@ -41,7 +41,7 @@ def _free_some(user: User, queue_id: int) -> bool:
         if items:
             edits.assign(ledger, items, [None])
             change = journal.changes({"reviewer": user.username}, {"reviewer": None})
-            journal.record_items(
-                Actor.system(), "item.unassigned", queue, items, {item.pk: change for item in items}
+            journal.record_loaded(
+                Actor.system(), "item.unassigned", ledger, items, {item.pk: change for item in items}
             )
         return bool(items)

@@ -10,8 +10,8 @@ from queues.errors import Invalid, StaleVersion
 from queues.inputs.control import ConcurrencyInput, DlqConfigInput, RateLimitInput, StallConfigInput
 from queues.models import Queue
 from queues.operations import journal
+from queues.operations.catalogue import save_change
 from queues.operations.control import operating
-from queues.operations.queues import save_change
 from queues.reports.policies import Policy
 
 

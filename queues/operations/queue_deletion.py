@@ -14,8 +14,14 @@ from queues.errors import Invalid, WrongState
 from queues.inputs.queues import Deletion
 from queues.models import Item, ItemGroup, Queue, QueueDeletion, ReservedReference, Role, Schedule, State
 from queues.operations import flow_safety
+from queues.operations.catalogue import (
+    catalogue_locked,
+    named_queue,
+    require_owner,
+    save_change,
+    still_managed,
+)
 from queues.operations.emptying import empty_queue
-from queues.operations.queues import catalogue_locked, named_queue, require_owner, save_change, still_managed
 from queues.reports.reasons import counted
 
 # The request works this long at the items. Upkeep does whatever is left.

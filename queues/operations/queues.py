@@ -1,26 +1,32 @@
 """Creating and configuring queues."""
 
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
-from itertools import chain, count
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Q
 from django.utils.text import slugify
 
 from queues.access import scope
 from queues.access.actor import Actor
 from queues.engine import Ledger, breaker, holds, locked
-from queues.errors import Duplicate, Forbidden, Invalid, NotFound, StaleVersion, WrongState
-from queues.inputs.queues import AdminQueueChanges, QueueChanges, QueueInput, is_reserved
-from queues.models import Folder, Queue, Role
-from queues.operations import journal
+from queues.errors import Duplicate, Forbidden, Invalid, WrongState
+from queues.inputs.queues import AdminQueueChanges, QueueChanges, QueueInput
+from queues.models import Queue, Role
+from queues.operations import control, journal
+from queues.operations.catalogue import (
+    catalogue_locked,
+    free_code,
+    named_queue,
+    require_free_name,
+    require_owner,
+    save_change,
+    still_managed,
+)
 from queues.operations.install import new_webhook_secret
 
 COLUMN_OF = {"default": "is_default", "compute_default": "is_compute_default"}
 # The journal never names a parent: its readers may not be allowed to see that queue.
-JOURNALED = [COLUMN_OF.get(n, n) for n in AdminQueueChanges.model_fields if n not in ("version", "parent")]
+NOT_JOURNALED = ("version", "status", "parent")
+JOURNALED = [COLUMN_OF.get(n, n) for n in AdminQueueChanges.model_fields if n not in NOT_JOURNALED]
 
 
 def create_queue(actor: Actor, new: QueueInput) -> Queue:
@@ -42,13 +48,13 @@ def update_queue(actor: Actor, id_or_code: str | UUID, changes: QueueChanges) ->
     queue = scope.find_queue(actor, id_or_code, Role.MANAGER)
     if isinstance(changes, AdminQueueChanges) and not actor.is_superuser:
         raise Forbidden("Only a superuser can change the DLQ's auto-retry and limits.")
-    values = changes.model_dump(exclude_unset=True, exclude={"version"})
+    values = changes.model_dump(exclude_unset=True, exclude={"version", "status"})
     parent = named_queue(actor, changes.parent, "parent", Role.VIEWER) if changes.parent else None
     with catalogue_locked(queue, parent) as ledger:
         queue = still_managed(actor, ledger, queue, changes.version)
         before, old_parent_id = _journaled(queue), queue.parent_id
         _configure(actor, ledger, queue, values, parent)
-        details: dict[str, Any] = journal.changes(before, _journaled(queue))
+        details = journal.changes(before, _journaled(queue))
         if queue.parent_id != old_parent_id:
             holds.renest(ledger, queue)
             details["after"]["parent"] = "another queue" if parent else None
@@ -57,6 +63,10 @@ def update_queue(actor: Actor, id_or_code: str | UUID, changes: QueueChanges) ->
             holds.pass_down(ledger, queue)
         if details["after"]:
             save_change(actor, ledger, queue, "queue.updated", **details)
+        if changes.status == "paused":
+            control.pause(actor, ledger, queue)
+        elif changes.status == "waiting":
+            control.resume(actor, ledger, queue)
     return queue
 
 
@@ -75,57 +85,6 @@ def rotate_webhook_secret(actor: Actor, id_or_code: str | UUID) -> str:
         queue.save(update_fields=["stored_webhook_secret"])
         journal.record(actor, "queue.secret_rotated", queue)
     return queue.webhook_secret
-
-
-@contextmanager
-def catalogue_locked(*queues: Queue | None) -> Iterator[Ledger]:
-    """Names, codes and nesting span queues, so their writers take turns on the default queue's lock."""
-    defaults = Queue.objects.filter(Q(is_default=True) | Q(is_compute_default=True)).values_list("id")
-    while True:
-        ids = {pk for (pk,) in defaults.all()}
-        with locked(*ids, *filter(None, queues), descendants=True) as ledger:
-            if ids == {pk for (pk,) in defaults.all()}:
-                yield ledger
-                return
-
-
-def still_managed(actor: Actor, ledger: Ledger, queue: Queue, version: int | None = None) -> Queue:
-    """The locked copy, unless the queue was deleted, unshared or changed while the lock was awaited."""
-    queue = ledger.queue(queue)
-    scope.require_role(actor, queue, Role.MANAGER)
-    if version is not None and version != queue.version:
-        message = (
-            f"{queue.modifier or 'Someone'} has changed this queue since you read it. Nothing was saved."
-        )
-        raise StaleVersion(message, version=queue.version)
-    return queue
-
-
-def save_change(actor: Actor, ledger: Ledger, queue: Queue, action: str, **details: Any) -> None:
-    queue.version += 1
-    queue.modified_at, queue.modifier = ledger.now, actor.name
-    queue.save()
-    journal.record(actor, action, queue, **details)
-
-
-def named_queue(actor: Actor, id_or_code: str, field: str, *roles: Role) -> Queue:
-    """A queue named in a body. An unknown one is bad input, not a missing page."""
-    try:
-        return scope.find_queue(actor, id_or_code, *roles)
-    except NotFound as error:
-        raise Invalid(error.message, field=field) from None
-
-
-def require_owner(actor: Actor, queue: Queue) -> None:
-    if not actor.has_role_in(queue.folder_id, Role.MANAGER):
-        raise Forbidden("This needs the manager role in the queue's own folder, not one it is shared with.")
-
-
-def require_free_name(queue: Queue, folders: Collection[Folder], field: str = "name") -> None:
-    others = Queue.objects.filter(name=queue.name, deleted_at=None).exclude(uuid=queue.uuid)
-    if others.filter(Q(folder__in=folders) | Q(shared_with__in=folders)).exists():
-        place = "The folder" if len(folders) == 1 else "One of its folders"
-        raise Duplicate(f"{place} already has a queue named “{queue.name}”.", field=field)
 
 
 def _configure(
@@ -156,13 +115,6 @@ def _set_code(queue: Queue, code: str | None) -> None:
     queue.code = free_code(queue, code or slugify(queue.name)[:120].strip("-_") or "queue")
     if code and code != queue.code:
         raise Duplicate(f"The code “{code}” is taken.", field="code")
-
-
-def free_code(queue: Queue, stem: str) -> str:
-    alike = Queue.objects.exclude(uuid=queue.uuid).filter(code__startswith=stem)
-    taken = set(alike.values_list("code", flat=True))
-    candidates = chain([stem], (f"{stem}-{number}" for number in count(2)))
-    return next(each for each in candidates if each not in taken and not is_reserved(each))
 
 
 def _rehome(actor: Actor, queue: Queue, path: str) -> None:

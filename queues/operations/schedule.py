@@ -7,7 +7,7 @@ from queues.engine import Ledger, holds, locked
 from queues.inputs.schedule import ScheduleInput
 from queues.models import Role, Schedule
 from queues.operations import journal
-from queues.operations.queues import save_change, still_managed
+from queues.operations.catalogue import save_change, still_managed
 from queues.reports.schedule import schedule_of
 
 

@@ -7,7 +7,7 @@ from queues.access.actor import Actor
 from queues.errors import WrongState
 from queues.inputs.queues import Sharing
 from queues.models import Queue, Role
-from queues.operations.queues import (
+from queues.operations.catalogue import (
     catalogue_locked,
     require_free_name,
     require_owner,

@@ -54,7 +54,7 @@ def update_trigger(actor: Actor, id_or_name: str | UUID, changes: TriggerChanges
         _configure(actor, trigger, values)
         trigger.version += 1
         trigger.save()
-        details: dict[str, Any] = journal.changes(before, _journaled(trigger))
+        details = journal.changes(before, _journaled(trigger))
         journal.record(actor, "trigger.updated", trigger, **details)
     return trigger
 

@@ -1,7 +1,5 @@
 """Accounts. They are deactivated and never deleted, so that the journal and reviews keep their names."""
 
-from typing import Any
-
 from django.contrib.auth import SESSION_KEY
 from django.contrib.sessions.models import Session
 from django.db import IntegrityError, transaction
@@ -70,7 +68,7 @@ def update_user(actor: Actor, username: str, changes: UserChanges) -> User:
     if changes.is_superuser and not user.is_superuser:
         accounts.require_trusted_tokens(user, None)
     was_active = user.is_active
-    change: dict[str, Any] = journal.changes({name: getattr(user, name) for name in wanted}, wanted)
+    change = journal.changes({name: getattr(user, name) for name in wanted}, wanted)
     vars(user).update(wanted)
     user.is_staff = user.is_superuser
     if was_active and not user.is_active:

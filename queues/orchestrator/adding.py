@@ -11,15 +11,17 @@ from queues.operations import items
 from queues.orchestrator.bodies import QueueItem
 
 
-def add_queue_items(actor: Actor, queue: str | UUID, many: ItemsInput) -> tuple[int, list[dict[str, Any]]]:
-    """How many were added, and the `FailedItems`."""
+def add_queue_items(
+    actor: Actor, queue: str | UUID, many: ItemsInput
+) -> tuple[list[str], list[dict[str, Any]]]:
+    """The keys of those that were added, and the `FailedItems`."""
     entries = [_item_or_refusal(entry) for entry in many.items]
     outcome = items.add_items(actor, queue, many.model_copy(update={"items": entries}))
     failed = []
     for index, error in sorted(outcome.refused.items()):
         cause = entry if isinstance(entry := entries[index], QueueControlError) else error
         failed.append({"Ordinal": index, "ErrorCode": cause.code, "ErrorMessage": cause.message})
-    return len(outcome.added), failed
+    return [one.key for one in outcome.added.values()], failed
 
 
 def _item_or_refusal(entry: Any) -> ItemInput | QueueControlError:

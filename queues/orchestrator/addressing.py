@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db.models import Q
 
+from queues import limits
 from queues.access import scope
 from queues.access.actor import Actor
 from queues.access.requests import ApiRequest
@@ -19,7 +20,6 @@ from queues.orchestrator.words import status_filter
 
 # An Id is a number, and each attempt has its own. That of a first attempt is the item's row.
 ATTEMPT_PLACE = 10**11
-PAGE = 1000
 OPTIONS = {"$top": "limit", "$skip": "offset", "$skiptoken": "cursor"}
 # The SDK doesn't double the quotes in a name, so a value ends only where another condition starts.
 BETWEEN_CONDITIONS = re.compile(r"(?<=') and (?=\w+ eq ')")
@@ -68,7 +68,7 @@ def unique_key(actor: Actor, transaction: str) -> str:
 def item_query(request: ApiRequest) -> ItemQuery:
     if unknown := request.GET.keys() - {"$filter", "$count", *OPTIONS}:
         raise Invalid(f"The option {min(unknown)[:100]} isn't supported. Use $filter, $top and $skip.")
-    by: dict[str, Any] = {"limit": PAGE}
+    by: dict[str, Any] = {"limit": limits.PAGE_ROWS}
     by |= {field: request.GET[option] for option, field in OPTIONS.items() if option in request.GET}
     conditions = _conditions(request.GET.get("$filter", ""))
     if name := conditions.get("QueueDefinitionName"):

@@ -6,13 +6,13 @@ from django.http import HttpResponse
 from pydantic_core import to_json
 
 from queues.access.requests import ApiRequest
-from queues.api.bodies import JsonParser
+from queues.api.bodies import json_of
 from queues.api.token_views import token_view
-from queues.errors import Invalid, NotFound
+from queues.errors import NotFound
 from queues.inputs.base import Model, parse
 from queues.inputs.items import ItemsInput
 from queues.inputs.performers import MINUTE_MS, ClaimInput, FailInput, HeartbeatInput
-from queues.operations import items, performers, transactions
+from queues.operations import items, performers
 from queues.orchestrator import bodies, replies
 from queues.orchestrator.adding import add_queue_items
 from queues.orchestrator.addressing import item_query, queue_named, unique_key
@@ -50,8 +50,8 @@ def bulk_add_queue_items(request: ApiRequest) -> HttpResponse:
     body = _body(request, bodies.AddItems)
     queue = queue_named(request, body.queue_name)
     many = parse(ItemsInput, {"items": body.queue_items, "commit_type": body.commit_type})
-    added, failed = add_queue_items(request.actor, queue.uuid, many)
-    message = f"Added {added:,} of {len(many.items):,} items."
+    keys, failed = add_queue_items(request.actor, queue.uuid, many)
+    message = f"Added {len(keys):,} of {len(many.items):,} items."
     return _json({"Success": not failed, "Message": message, "FailedItems": failed})
 
 
@@ -60,7 +60,7 @@ def start_transaction(request: ApiRequest) -> HttpResponse:
     body = _body(request, bodies.StartTransaction)
     queue = str(queue_named(request, body.transaction_data.name).uuid)
     if new := body.new_item():
-        return _json(replies.queue_item(transactions.add_and_claim(request.actor, queue, new, CLAIM)))
+        return _json(replies.queue_item(performers.add_and_claim(request.actor, queue, new, CLAIM)))
     claimed = performers.claim(request.actor, queue, CLAIM)
     return _json(replies.queue_item(claimed[0]) if claimed else None)
 
@@ -89,10 +89,7 @@ def unknown_route(request: ApiRequest) -> HttpResponse:
 
 
 def _body(request: ApiRequest, model: type[Model]) -> Model:
-    try:
-        return parse(model, JsonParser().parse_body(request))
-    except (ValueError, RecursionError) as error:
-        raise Invalid(f"The body is not valid JSON: {error}") from None
+    return parse(model, json_of(request))
 
 
 def _json(reply: Any, status: int = 200) -> HttpResponse:

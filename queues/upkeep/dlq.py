@@ -42,7 +42,7 @@ class AutoRetry(Policy):
             stopped = sum(transitions.is_stopped(ledger, item) for item in due)
             if items := edits.retryable(ledger, due):
                 edits.retry(ledger, items, by_person=False)
-                journal.record_items(Actor.system("DLQ auto-retry"), "item.retried", queue, items)
+                journal.record_loaded(Actor.system("DLQ auto-retry"), "item.retried", ledger, items)
         return Counter({"batch stopped": stopped, "unsafe for a flow": len(due) - len(items) - stopped})
 
 

@@ -3,6 +3,7 @@ from typing import Annotated
 from django_typer.management import command
 from typer import Argument
 
+from queues import limits
 from queues.access import scope
 from queues.inputs.people import NewFolder
 from queues.management.actor import command_line_actor
@@ -25,7 +26,9 @@ class Command(AnsweringCommand):
         self.show(output, "FolderCreated", folder_row(folder))
 
     @command(name="list")
-    def list_folders(self, limit: Limit = 1000, offset: Offset = 0, output: Output = Format.TABLE) -> None:
+    def list_folders(
+        self, limit: Limit = limits.PAGE_ROWS, offset: Offset = 0, output: Output = Format.TABLE
+    ) -> None:
         """List the folders by path."""
         folders, window = cut(scope.folders(command_line_actor()), limit, offset)
         self.show_list(output, "FolderList", [folder_row(one) for one in folders], window, ("Key", "Path"))

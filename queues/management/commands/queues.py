@@ -1,9 +1,9 @@
-from datetime import timedelta
 from typing import Annotated
 
 from django_typer.management import command
 from typer import Argument, Option
 
+from queues import limits
 from queues.access import scope
 from queues.errors import Invalid, WrongState
 from queues.inputs.queues import Deletion, QueueChanges, QueueInput, Sharing
@@ -208,7 +208,7 @@ class Command(AnsweringCommand):
         name: NamePart = None,
         start: Annotated[str | None, Option("--from", help="In ISO 8601. By default, all time.")] = None,
         end: Annotated[str | None, Option("--to", help="In ISO 8601. By default, now.")] = None,
-        limit: Limit = 1000,
+        limit: Limit = limits.PAGE_ROWS,
         offset: Offset = 0,
         output: Output = Format.TABLE,
     ) -> None:
@@ -220,7 +220,9 @@ class Command(AnsweringCommand):
         if key is not None:
             wanted = wanted.filter(pk=addressing.queue_with_key(actor, folder, key).pk)
         queues, window = cut(wanted, limit, offset)
-        found = [rows.stats_row(q, queue_stats(actor, str(q.uuid), _opened(period, q))) for q in queues]
+        found = [
+            rows.stats_row(q, queue_stats(actor, str(q.uuid), period.or_since(q.created_at))) for q in queues
+        ]
         self.show_list(output, "QueueStats", found, window, rows.STATS_COLUMNS)
 
     def _show_queue(self, output: Format, code: str, queue: Queue, all_fields: bool = False) -> None:
@@ -229,9 +231,3 @@ class Command(AnsweringCommand):
 
 def _sharing(path: str | None, key: str | None) -> Sharing:
     return Sharing(folder=str(addressing.folder_of(command_line_actor(), path, key).pk))
-
-
-def _opened(period: Period, queue: Queue) -> Period:
-    """With no start, from before the queue existed."""
-    before = min(queue.created_at, period.end or queue.created_at) - timedelta(days=1)
-    return period.model_copy(update={"start": period.start or before})

@@ -80,12 +80,12 @@ class Changing(Reading):
         actor = command_line_actor()
         queue = addressing.queue_id(actor, addressing.folder_of(actor, folder_path, folder_key), queue_name)
         many = given(ItemsInput, items=json_in(queue_items, "--queue-items"), commit_type=commit_type)
-        added, failed = add_queue_items(actor, queue, many)
-        row = {"Success": not failed, "Added": added, "FailedItems": failed}
+        keys, failed = add_queue_items(actor, queue, many)
+        row = {"Success": not failed, "Added": len(keys), "Keys": keys, "FailedItems": failed}
         self.show(output, "QueueItemsAdded", row, success=not failed)
         if failed:
             raise Invalid(
-                f"Added {added:,} of {len(many.items):,} items. "
+                f"Added {len(keys):,} of {len(many.items):,} items. "
                 f"The first refusal, at index {failed[0]['Ordinal']}: {failed[0]['ErrorMessage']}"
             )
 

@@ -157,3 +157,22 @@ def test_rotating_replaces_the_webhook_secret(api):
 
     assert old.startswith("whsec_")
     assert old != new == api.get("/queues/a/webhook-secret").json()["secret"]
+
+
+def test_setting_the_status_pauses_and_resumes_without_moving_the_version(api_as, queue):
+    api, child = api_as("manager"), QueueFactory(parent=queue)
+    for status, own, inherited in (("paused", ["manual"], ["parent"]), ("waiting", [], [])):
+        reply = api.patch("/queues/invoices", {"version": 1, "status": status}).json()
+        assert (reply["status"], reply["holds"], reply["version"]) == (status, own, 1)
+        assert api.get(f"/queues/{child.code}").json()["holds"] == inherited
+    assert [entry["action"] for entry in api.get("/journal").json()["items"]] == [
+        "queue.resumed",
+        "queue.paused",
+    ]
+
+
+def test_a_change_from_one_to_true_is_a_change(api_as, queue):
+    api = api_as("manager")
+    for version, value in enumerate((1, True), start=1):
+        api.patch("/queues/invoices", {"version": version, "metadata": {"urgent": value}})
+    assert api.get("/queues/invoices").json()["metadata"]["urgent"] is True

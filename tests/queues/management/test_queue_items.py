@@ -43,6 +43,7 @@ def test_a_bulk_add_follows_its_commit_type_and_fails_on_a_refusal(cli, queue, m
     answer = cli.run(f"queue-items bulk-add Invoices {HERE} --queue-items - {option} --output json")
     assert (answer.status, answer.json["Result"], Item.objects.count()) == (1, "Failure", kept)
     assert [failed["Ordinal"] for failed in answer.json["Data"]["FailedItems"]] == [1]
+    assert sorted(answer.json["Data"]["Keys"]) == sorted(listed(cli, HERE, "Key"))
     assert f"Added {kept} of 3" in answer.err and "holds an object or a list" in answer.err
 
 

@@ -57,7 +57,7 @@ def test_an_archive_holds_everything_about_an_item(driver, advance, encrypted):
     driver.fail_all("No amount")
     change([item], edits.retry)
     driver.complete_all({"posted": True})
-    journal.record_items(Actor.system(), "item.retried", queue, [item], {item.pk: {"why": "fixed"}})
+    journal.record(Actor.system(), "item.retried", item, why="fixed")
     comment(item, "Checked")
     attach(item, scan, encrypted)
     advance(days=31)
