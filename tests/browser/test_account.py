@@ -96,8 +96,7 @@ def test_django_admin_and_the_api_reference_work_under_the_policy(page, check_ac
     check_accessibility(page)
     for path in ("", "queues/user/", "queues/user/add/", "queues/apitoken/", "queues/membership/add/"):
         assert page.goto(f"/admin/{path}").ok
-    page.locator(".field-folder .select2").click()
-    expect(page.get_by_role("option", name="Shared")).to_be_visible()
+    expect(page.get_by_role("combobox", name="Folder")).to_contain_text("Shared")
     page.goto("/admin/queues/user/?q=admin")
     page.locator("#result_list").get_by_role("link", name="admin", exact=True).click()
     expect(page.locator(".field-roles")).to_contain_text("Grant a role")

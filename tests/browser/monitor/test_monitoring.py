@@ -19,6 +19,9 @@ def test_an_operator_follows_the_demo_from_trouble_to_an_alert_cleared(
         check_accessibility(page)
         screenshot(page, name)
 
+    def refund_alerts():
+        return [each["status"] for each in stack.api.get("/alerts", queue="refunds")["items"]]
+
     # The Overview of an unused install needs an install of its own.
     stack = make_stack("embedded")
     stack.serve()
@@ -34,8 +37,11 @@ def test_an_operator_follows_the_demo_from_trouble_to_an_alert_cleared(
     stack.api.put("/queues/paper-invoices/alert-rules/ready", {"threshold": 1, "webhookUrl": refusing_url})
     page.goto("/")
     wait_until(lambda: stack.api.get("/queues/supplier-invoices/stats")["total"] == 805)
-    alert = page.locator("#trouble").get_by_role("link", name="Alert: Overdue items")
-    expect(alert).to_contain_text("Refunds")
+    alert = page.locator("#trouble").get_by_role("link", name="Alert: Ready items")
+    expect(alert).to_contain_text("Paper invoices")
+    overdue = page.locator("#trouble").get_by_role("link", name="Overdue")
+    expect(overdue).to_contain_text("Refunds")
+    wait_until(lambda: refund_alerts() == ["firing"])
     undelivered = page.locator("#trouble").get_by_role("link", name="Undelivered")
     expect(undelivered).to_be_visible()
     look("overview")
@@ -68,5 +74,5 @@ def test_an_operator_follows_the_demo_from_trouble_to_an_alert_cleared(
     look("overview-narrow")
     page.get_by_role("button", name="Resume").click()
     expect(page.get_by_text("Resumed 1 queue.")).to_be_visible()
-    expect(alert).to_have_count(0)
-    assert [each["status"] for each in stack.api.get("/alerts", queue="refunds")["items"]] == ["cleared"]
+    expect(overdue).to_have_count(0)
+    wait_until(lambda: refund_alerts() == ["cleared"])
