@@ -8,7 +8,7 @@ from django.db.models.functions import Lower
 
 from queues.access import scope
 from queues.access.actor import Actor
-from queues.models import Queue, Role
+from queues.models import Queue, Role, Trigger
 
 Choices = list[tuple[str, str]]
 
@@ -37,6 +37,12 @@ def keep_offering(form: Any, name: str, label: str) -> None:
     choices = dict(form.fields[name].choices)
     choices.setdefault(form.initial[name], label)
     offer(form, name, choices.items())
+
+
+def keep_offering_trigger(form: Any, actor: Actor, trigger: Trigger | None) -> None:
+    if trigger:
+        is_seen = actor.has_role_in(trigger.folder_id, Role.VIEWER)
+        keep_offering(form, "trigger_id", trigger.name if is_seen else "A trigger in another folder")
 
 
 def _told_apart(rows: Sequence[tuple[object, str, object]]) -> Choices:

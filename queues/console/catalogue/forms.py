@@ -3,7 +3,14 @@ from typing import Any
 from django import forms
 
 from queues.access.actor import Actor
-from queues.console.choices import folder_choices, keep_offering, offer, queue_choices, trigger_choices
+from queues.console.choices import (
+    folder_choices,
+    keep_offering,
+    keep_offering_trigger,
+    offer,
+    queue_choices,
+    trigger_choices,
+)
 from queues.console.forms import OperationForm
 from queues.console.json_fields import JsonValueField
 from queues.inputs.queues import QueueOptions
@@ -79,9 +86,7 @@ class QueueForm(VersionedBreakerForm):
         if queue is None:
             del self.fields["version"]
             return
-        if trigger := queue.trigger:
-            is_seen = actor.has_role_in(trigger.folder_id, Role.VIEWER)
-            keep_offering(self, "trigger_id", trigger.name if is_seen else "A trigger in another folder")
+        keep_offering_trigger(self, actor, queue.trigger)
         if parent := queue.parent:
             is_seen = self.initial["parent"] != HIDDEN_PARENT
             keep_offering(self, "parent", parent.name if is_seen else "A queue in another folder")

@@ -11,7 +11,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 from queues.access import scope
 from queues.access.actor import Actor
 from queues.access.requests import ConsoleRequest
-from queues.console.choices import keep_offering, offer, queue_choices, trigger_choices
+from queues.console.choices import keep_offering_trigger, offer, queue_choices, trigger_choices
 from queues.console.forms import OperationForm, asked
 from queues.errors import StaleVersion
 from queues.inputs.alerts import AlertFilter, AlertRuleInput
@@ -72,8 +72,7 @@ class RuleForm(OperationForm):
         else:
             self.fields["threshold"] = forms.DecimalField(label=label, max_digits=15, decimal_places=3)
         offer(self, "trigger_id", [("", "None"), *trigger_choices(actor)])
-        if rule.trigger:
-            keep_offering(self, "trigger_id", rule.trigger.name)
+        keep_offering_trigger(self, actor, rule.trigger)
 
     def stored(self, rule: AlertRule) -> dict[str, Any]:
         return {

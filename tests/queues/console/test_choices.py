@@ -1,5 +1,6 @@
 import pytest
 
+from queues.models import AlertRule
 from tests.factories import QueueFactory, TriggerFactory
 
 
@@ -16,3 +17,11 @@ def test_triggers_of_one_name_are_told_apart(client_as, queue, path):
         TriggerFactory(name="Post", folder__path=team)
     page = client_as("admin").get(path).text
     assert (">Post (North)<" in page, ">Post (South)<" in page) == (True, True)
+
+
+def test_an_alert_keeps_a_trigger_of_another_folder_without_naming_it(client_as, queue):
+    trigger = TriggerFactory(name="Page the payroll team", folder__path="Payroll")
+    AlertRule.objects.create(queue=queue, kind="ready", enabled=True, threshold=1, trigger=trigger)
+    page = client_as("manager").get("/alerts/ready?queue=invoices").text
+    assert f'value="{trigger.public_id}" selected>A trigger in another folder<' in page
+    assert trigger.name not in page
