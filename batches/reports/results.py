@@ -12,12 +12,15 @@ from pydantic_core import to_json
 from batches.intake import Problem
 from batches.models import Batch
 from batches.reports.batches import get_batch
+from queues import codec
 from queues.access.actor import Actor
 from queues.errors import WrongState
 from queues.models import Item, ItemGroup, State
-from queues.portions import portions
+from queues.models.item import PAYLOADS
+from queues.models.keys import format_key
 from queues.reports import spreadsheet
 from queues.reports.archives import archived_items
+from queues.reports.item_text import payload_portions
 from queues.reports.workbook import Cell
 
 Format = spreadsheet.Format
@@ -25,7 +28,7 @@ Format = spreadsheet.Format
 OUTCOME_COLUMNS = ("state", "attempts", "error", "result")
 KEY_COLUMN, ERROR_COLUMN = "Item key", "Item error"
 IDS_AT_ONCE = 2000
-ITEMS_IN_MEMORY = 50
+FIELDS = ("pk", "nonce", "version", "state", "attempt", "started_at", *PAYLOADS)
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ def results(actor: Actor, batch_id: str | UUID, form: Format) -> Download:
         [*cells, *outcome]
         for item in items
         for outcome in [_outcome(item)]
-        for cells in cells_of(item.content, headers, batch.batch_size)
+        for cells in _cells(item, headers, batch.batch_size)
     )
     header = [*headers, *(own_column(name, headers) for name in OUTCOME_COLUMNS)]
     return _download(batch.name, "results", form, header, rows)
@@ -53,9 +56,9 @@ def failed_rows(actor: Actor, batch_id: str | UUID, form: Format) -> Download:
     batch = _imported(actor, batch_id)
     headers = batch.headers
     rows = (
-        [f"{item.unique_key}/{item.version}", *cells, _message(item)]
+        [f"{format_key(item.pk, item.nonce, item.attempt)}/{item.version}", *cells, _message(item)]
         for item in _items(batch.group, [State.FAILED])
-        for cells in cells_of(item.content, headers, batch.batch_size)
+        for cells in _cells(item, headers, batch.batch_size)
     )
     header = [own_column(KEY_COLUMN, headers), *headers, own_column(ERROR_COLUMN, headers)]
     return _download(batch.name, "failed", form, header, rows, for_editing=True)
@@ -96,22 +99,29 @@ def _imported(actor: Actor, batch_id: str | UUID) -> Batch:
 
 
 def _items(group: ItemGroup, states: Sequence[str]) -> Iterator[Item]:
-    """In the file's order. Each range of ids is one query, so no item is missed as its state changes."""
+    """In the file's order. Each range of ids is one query, so no item is missed as its state changes.
+
+    They are named tuples of `FIELDS`: making models of them would take most of a download's time.
+    """
     items = Item.objects.filter(group=group, state__in=states)
     first, last = items.aggregate(first=Min("id", default=1), last=Max("id", default=0)).values()
     for start in range(first, last + 1, IDS_AT_ONCE):
-        ids = sorted(items.filter(id__gte=start, id__lt=start + IDS_AT_ONCE).values_list("id", flat=True))
-        for some in portions(ids, ITEMS_IN_MEMORY):
-            yield from Item.objects.filter(id__among=some).order_by("id")
+        ids = list(items.filter(id__gte=start, id__lt=start + IDS_AT_ONCE).values_list("id", flat=True))
+        for some in reversed(list(payload_portions(ids, *PAYLOADS))):
+            yield from Item.objects.filter(id__among=some).order_by("id").values_list(*FIELDS, named=True)
+
+
+def _cells(item: Item, headers: Sequence[str], batch_size: int) -> list[list[str]]:
+    return cells_of(codec.decode(item.stored_content), headers, batch_size)
 
 
 def _outcome(item: Item) -> list[Cell]:
     attempts = item.attempt if item.started_at else item.attempt - 1
-    return [item.state, attempts, _message(item), _text(item.result)]
+    return [item.state, attempts, _message(item), _text(codec.decode(item.stored_result))]
 
 
 def _message(item: Item) -> str:
-    return (item.error or {}).get("message", "")
+    return (codec.decode(item.stored_error) or {}).get("message", "")
 
 
 def _text(value: Any) -> str:
