@@ -40,5 +40,5 @@ def started_from(actor: Actor, upload_id: UUID) -> Batch | None:
 
 def trigger_for(actor: Actor, queue: Queue, settings: BatchSettings) -> Trigger | None:
     if settings.trigger_id:
-        return scope.usable_trigger(actor, settings.trigger_id, queue.folder_id)
+        return scope.trigger_for(actor, settings.trigger_id, queue)
     return queue.trigger

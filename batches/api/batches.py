@@ -42,7 +42,7 @@ def list_queue_batches(request: ApiRequest, q: str, wanted: Query[BatchFilter]) 
     "/queues/{q}/batches", response={201: BatchShape, 202: BatchShape}, openapi_extra=described(BatchInput)
 )
 def create_batch(request: ApiRequest, q: str) -> Status[BatchShape]:
-    batch = create.create_batch(request.actor, q, *with_file(request, BatchInput))
+    batch = create.create_batch(request.actor, q, *with_file(request, BatchInput), request.creation_id)
     return Status(202 if batch.reader else 201, BatchShape.of(batch))
 
 
@@ -53,7 +53,7 @@ def preview_batch(request: ApiRequest, q: str) -> Preview:
 
 @router.post("/batches/sample", response={201: BatchShape})
 def run_sample_batch(request: ApiRequest) -> Status[BatchShape]:
-    return Status(201, BatchShape.of(sample.run_sample_batch(request.actor)))
+    return Status(201, BatchShape.of(sample.run_sample_batch(request.actor, request.creation_id)))
 
 
 @router.get("/batches/{batch_id}", response=BatchShape)
@@ -93,7 +93,7 @@ def unarchive_batch(request: ApiRequest, batch_id: str) -> BatchShape:
 
 @router.post("/batches/{batch_id}/retry-failed", response=RetryingShape)
 def retry_failed(request: ApiRequest, batch_id: str) -> RetryingShape:
-    batch, action = corrections.retry_failed(request.actor, batch_id)
+    batch, action = corrections.retry_failed(request.actor, batch_id, request.creation_id)
     return RetryingShape(**dict(BatchShape.of(batch)), retry=BulkActionShape.of(action))
 
 

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from batches.intake.rows import bad_option, quoted
+from batches.intake.rows import quoted
+from queues.errors import Invalid
 
 Columns = Mapping[str, str]
 """From `reference`, `priority`, `dueDate` or `deferDate` to a header."""
@@ -30,9 +31,11 @@ def locate_columns(columns: Columns, headers: list[str]) -> dict[str, int]:
     positions = {}
     for field, header in columns.items():
         if field not in USUAL_HEADERS:
-            raise bad_option("columns", f"{quoted(field)} can't be mapped. Use {', '.join(USUAL_HEADERS)}.")
+            raise Invalid(
+                f"{quoted(field)} can't be mapped. Use {', '.join(USUAL_HEADERS)}.", field="columns"
+            )
         if header.strip() not in headers:
             known = ", ".join(map(quoted, headers[:20])) + (" and more" if len(headers) > 20 else "")
-            raise bad_option("columns", f"No column is called {quoted(header)}. The file has {known}.")
+            raise Invalid(f"No column is called {quoted(header)}. The file has {known}.", field="columns")
         positions[field] = headers.index(header.strip())
     return positions

@@ -12,7 +12,7 @@ from typing import IO
 from batches.intake.encoding import detect_encoding
 from batches.intake.header import TITLE_ROWS, find_header, sample_of, width
 from batches.intake.options import DELIMITERS, ENCODINGS, ReadOptions, delimiter_named, encoding_named
-from batches.intake.rows import Record, bad_option, fault
+from batches.intake.rows import Record, fault
 from queues import limits
 from queues.errors import Invalid, TooLarge
 from queues.limits import MIB
@@ -103,7 +103,7 @@ class DelimitedText:
         best, second, *_ = sorted(fits, key=fits.__getitem__, reverse=True)
         if fits[best] and fits[best] == fits[second]:
             names = f"{DELIMITERS[best]} and {DELIMITERS[second].lower()}"
-            raise bad_option("delimiter", f"{names} split the file equally well. Choose the delimiter.")
+            raise Invalid(f"{names} split the file equally well. Choose the delimiter.", field="delimiter")
         return best
 
     def _fit(self, delimiter: str) -> tuple[float, ...]:

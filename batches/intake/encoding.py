@@ -7,7 +7,8 @@ from typing import IO
 import chardet
 
 from batches.intake.options import ENCODINGS
-from batches.intake.rows import bad_option, quoted
+from batches.intake.rows import quoted
+from queues.errors import Invalid
 from queues.limits import KIB, MIB
 
 WESTERN = "cp1252"
@@ -55,8 +56,8 @@ def _refuse_if_different(words: list[bytes], rival: str) -> None:
     for word in words:
         theirs, western = (word.decode(encoding, "replace") for encoding in (rival, WESTERN))
         if theirs != western:
-            raise bad_option(
-                "encoding",
+            raise Invalid(
                 f"The file's encoding is in doubt: it has {quoted(theirs)} in {ENCODINGS[rival]}, or "
                 f"{quoted(western)} in {ENCODINGS[WESTERN]}. Choose the encoding, or save it as UTF-8.",
+                field="encoding",
             )

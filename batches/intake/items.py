@@ -9,9 +9,9 @@ from pydantic_core import to_json
 
 from batches.intake.columns import Columns, locate_columns
 from batches.intake.dates import AmbiguousDate, DateOrder, order_shown_by, parse_moment
-from batches.intake.rows import Problem, Row, bad_option, fault, quoted
+from batches.intake.rows import Problem, Row, fault, quoted
 from batches.intake.table import Table
-from queues.errors import TooLarge
+from queues.errors import Invalid, TooLarge
 from queues.limits import CONTENT_BYTES, MIB, REFERENCE_CHARS
 
 PRIORITIES = {"high": "High", "normal": "Normal", "low": "Low", "": "Normal"}
@@ -45,7 +45,7 @@ def read_items(
     With `stop_at_problem` the first problem is the last thing read, and follows every row above it.
     """
     if columns and batch_size > 1:
-        raise bad_option("columns", "No column can be mapped when the batch size is above 1.")
+        raise Invalid("No column can be mapped when the batch size is above 1.", field="columns")
     items = _items(table, locate_columns(columns or {}, table.headers), zone, date_order)
     first: list[Problem] = []
     if stop_at_problem:

@@ -1,7 +1,8 @@
 import codecs
 from dataclasses import dataclass
 
-from batches.intake.rows import bad_option, quoted
+from batches.intake.rows import quoted
+from queues.errors import Invalid
 
 DELIMITERS = {",": "Comma", ";": "Semicolon", "\t": "Tab", "|": "Pipe"}
 ENCODINGS = {
@@ -41,7 +42,7 @@ class ReadOptions:
 
     def __post_init__(self) -> None:
         if self.header_row is not None and not 1 <= self.header_row < 2**31:
-            raise bad_option("headerRow", "The header row is a line number of the file, counted from 1.")
+            raise Invalid("The header row is a line number of the file, counted from 1.", field="headerRow")
 
 
 def encoding_named(name: str) -> str:
@@ -50,12 +51,16 @@ def encoding_named(name: str) -> str:
     except (LookupError, ValueError):
         codec = ""
     if not codec.startswith(CHARACTER_SETS):
-        raise bad_option("encoding", f"{quoted(name)} is not an encoding. Try utf-8, utf-16 or windows-1252.")
+        raise Invalid(
+            f"{quoted(name)} is not an encoding. Try utf-8, utf-16 or windows-1252.", field="encoding"
+        )
     return codec.removesuffix("-sig")
 
 
 def delimiter_named(name: str) -> str:
     sign = DELIMITER_NAMES.get(name.lower(), name)
     if len(sign) != 1 or sign in '"\r\n\0':
-        raise bad_option("delimiter", f"{quoted(name)} can't be a delimiter. Give one character, or “tab”.")
+        raise Invalid(
+            f"{quoted(name)} can't be a delimiter. Give one character, or “tab”.", field="delimiter"
+        )
     return sign

@@ -30,10 +30,6 @@ def fault(line: int, cause: str, kind: type[Invalid | TooLarge] = Invalid) -> In
     return kind(f"Line {line}: {cause}", line=line, cause=cause)
 
 
-def bad_option(name: str, message: str) -> Invalid:
-    return Invalid(message, fields={name: message})
-
-
 def quoted(text: str) -> str:
     """A user's text, short and printable enough for a message."""
     shown = text if len(text) <= 60 else text[:60] + "…"

@@ -7,7 +7,7 @@ from typing import IO, Literal
 from batches.intake.delimited import CODE_FENCE, DelimitedText
 from batches.intake.header import find_header, name_columns, refuse_doubtful_title, sample_of, width
 from batches.intake.options import ReadOptions
-from batches.intake.rows import Problem, Record, Row, bad_option, fault, quoted
+from batches.intake.rows import Problem, Record, Row, fault, quoted
 from batches.intake.xlsx.sheet import Sheet
 from queues import limits
 from queues.errors import Invalid, TooLarge
@@ -39,7 +39,7 @@ class Table:
         with closing(source.records()) as records:
             sample = list(sample_of(dropwhile(lambda record: record[0] < (header_row or 1), records)))
         if header_row and (not sample or sample[0][0] != header_row):
-            raise bad_option("headerRow", f"Line {header_row} is empty, so it can't be the header row.")
+            raise Invalid(f"Line {header_row} is empty, so it can't be the header row.", field="headerRow")
         if not sample:
             raise Invalid("The file is empty.")
         index = 0 if header_row else find_header(sample)

@@ -54,7 +54,7 @@ class Batch(models.Model):
     # The file while it is needed, or else where it is to be fetched from.
     upload = models.ForeignKey(Upload, models.SET_NULL, null=True, related_name="batches")
     stored_file_url = models.BinaryField(null=True)
-    # Outlives the upload, so that starting it again leads to this batch.
+    # The upload or the keyed request that made it, so that repeating either leads to this batch.
     upload_uuid = models.UUIDField(null=True, unique=True)
 
     reader = models.CharField(max_length=10, choices=Reader, blank=True)

@@ -30,10 +30,10 @@ class Corrected(Shape):
     skipped: int = 0
 
 
-def retry_failed(actor: Actor, batch_id: str | UUID) -> tuple[Batch, BulkAction]:
+def retry_failed(actor: Actor, batch_id: str | UUID, uuid: UUID | None = None) -> tuple[Batch, BulkAction]:
     batch = _retryable(actor, batch_id)
     failed = ItemFilter(batch_id=batch.uuid, state=["failed"])
-    action = start_bulk_action(actor, BulkActionInput(kind="retry", filter=failed, confirmed=True))
+    action = start_bulk_action(actor, BulkActionInput(kind="retry", filter=failed, confirmed=True), uuid)
     return Batch.objects.get(pk=batch.pk), action
 
 

@@ -19,36 +19,34 @@ from queues.access import scope
 from queues.access.actor import Actor
 from queues.engine import groups, locked, steps
 from queues.engine.add import open_queue
-from queues.errors import Forbidden, Invalid, NotFound, TooLarge
+from queues.errors import Forbidden, Invalid, NotFound, TooLarge, WrongState
 from queues.models import Queue, Role
 from queues.operations import journal
 from queues.outbound.addresses import check_url
 
 LETTING_IN_SECONDS = 10
+STILL_READING = "The first request is still reading this file. Repeat it later."
 
 
 def create_batch(
-    actor: Actor, queue_id: str | UUID, data: BatchInput, uploaded: Source | None = None
+    actor: Actor,
+    queue_id: str | UUID,
+    data: BatchInput,
+    uploaded: Source | None = None,
+    uuid: UUID | None = None,
 ) -> Batch:
-    """The batch's `reader` is set if its file is being read in the background."""
+    """One `uuid` makes one batch. Its `reader` is set if its file is being read in the background."""
     queue = scope.find_queue(actor, queue_id, Role.OPERATOR)
+    if uuid and (batch := access.started_from(actor, uuid)):
+        if batch.reader == Reader.REQUEST:
+            raise WrongState(STILL_READING)
+        return batch
     origin = sources.given(data, uploaded)
-    start = _Start(actor, queue, data)
-    with ExitStack() as stack:
-        try:
-            source = stack.enter_context(
-                sources.at_hand(origin, limits.INLINE_BYTES, sources.REQUEST_SECONDS)
-            )
-        except TooLarge:
-            name = sources.name_in(str(origin))
-            return start.in_background(name, stored_file_url=codec.encode(origin, encrypted=True))
-        if source.size <= limits.INLINE_BYTES:
-            return start.at_once(source, file_digest=source.digest())
-        upload = sources.keep(source, actor.user)
     try:
-        return start.in_background(upload.name, upload=upload, file_digest=upload.digest)
-    except BaseException:
-        upload.discard()
+        return _Start(actor, queue, data, uuid).from_origin(origin)
+    except IntegrityError:
+        if uuid and access.started_from(actor, uuid):
+            raise WrongState(STILL_READING) from None
         raise
 
 
@@ -62,14 +60,9 @@ def receive_upload(actor: Actor, data: FileInput, uploaded: Source | None = None
 
 def start_upload(actor: Actor, queue_id: str | UUID, upload_id: UUID, settings: BatchSettings) -> Batch:
     """An upload makes one batch, however often it is started."""
-    start = _Start(actor, scope.find_queue(actor, queue_id, Role.OPERATOR), settings)
+    start = _Start(actor, scope.find_queue(actor, queue_id, Role.OPERATOR), settings, upload_id)
     try:
-        upload = access.find_upload(actor, upload_id)
-        fields = {"upload": upload, "upload_uuid": upload.uuid, "file_digest": upload.digest}
-        if upload.size > limits.INLINE_BYTES:
-            return start.in_background(upload.name, **fields)
-        with upload.open() as file:
-            return start.at_once(Source(upload.name, file), **fields)
+        return start.from_upload(access.find_upload(actor, upload_id))
     except (IntegrityError, NotFound, FileNotFoundError):
         if batch := access.started_from(actor, upload_id):
             return batch
@@ -77,8 +70,8 @@ def start_upload(actor: Actor, queue_id: str | UUID, upload_id: UUID, settings: 
 
 
 class _Start:
-    def __init__(self, actor: Actor, queue: Queue, settings: BatchSettings) -> None:
-        self.actor, self.queue, self.settings = actor, queue, settings
+    def __init__(self, actor: Actor, queue: Queue, settings: BatchSettings, uuid: UUID | None) -> None:
+        self.actor, self.queue, self.settings, self.uuid = actor, queue, settings, uuid
         self.trigger = access.trigger_for(actor, queue, settings)
         self.on_done = None
         if named := settings.on_done_trigger_id:
@@ -87,9 +80,33 @@ class _Start:
             try:
                 check_url(settings.on_done_webhook_url, site.QC_ALLOWED_NETWORKS)
             except Invalid as error:
-                raise Invalid(error.message, fields={"on_done_webhook_url": error.message}) from None
+                raise Invalid(error.message, field="on_done_webhook_url") from None
 
-    def at_once(self, source: Source, **fields: Any) -> Batch:
+    def from_origin(self, origin: Source | str) -> Batch:
+        with ExitStack() as stack:
+            try:
+                source = stack.enter_context(
+                    sources.at_hand(origin, limits.INLINE_BYTES, sources.REQUEST_SECONDS)
+                )
+            except TooLarge:
+                url = codec.encode(origin, encrypted=True)
+                return self._open(Reader.BACKGROUND, sources.name_in(str(origin)), stored_file_url=url)
+            if source.size <= limits.INLINE_BYTES:
+                return self._at_once(source, file_digest=source.digest())
+            upload = sources.keep(source, self.actor.user)
+        try:
+            return self.from_upload(upload)
+        except BaseException:
+            upload.discard()
+            raise
+
+    def from_upload(self, upload: Upload) -> Batch:
+        if upload.size > limits.INLINE_BYTES:
+            return self._open(Reader.BACKGROUND, upload.name, upload=upload, file_digest=upload.digest)
+        with upload.open() as file:
+            return self._at_once(Source(upload.name, file), upload=upload, file_digest=upload.digest)
+
+    def _at_once(self, source: Source, **fields: Any) -> Batch:
         table = open_table(source.file, self.settings.read_options)
         batch = self._open(Reader.REQUEST, source.label, **fields)
         try:
@@ -100,9 +117,6 @@ class _Start:
             raise
         steps.bring_up_to_date(Batch.objects.get(pk=batch.pk).group, LETTING_IN_SECONDS)
         return Batch.objects.get(pk=batch.pk)
-
-    def in_background(self, file_name: str, **fields: Any) -> Batch:
-        return self._open(Reader.BACKGROUND, file_name, **fields)
 
     def _open(self, reader: Reader, file_name: str, **fields: Any) -> Batch:
         settings = self.settings
@@ -118,6 +132,7 @@ class _Start:
                 batch_size=settings.batch_size,
                 stored_settings=codec.encode(kept, encrypted=True),
                 file_name=file_name,
+                upload_uuid=self.uuid,
                 reader=reader,
                 lease_until=ledger.now + reading.LEASE if reader == Reader.REQUEST else ledger.now,
                 **fields,

@@ -2,6 +2,7 @@
 
 from importlib.resources import files
 from io import BytesIO
+from uuid import UUID
 
 from batches.importing.sources import Source
 from batches.inputs import BatchInput
@@ -15,9 +16,8 @@ from queues.triggers.sample import NAME
 FILE = "sample-invoices.csv"
 
 
-def run_sample_batch(actor: Actor) -> Batch:
+def run_sample_batch(actor: Actor, uuid: UUID | None = None) -> Batch:
     queue = scope.find_default_queue(actor, Role.OPERATOR)
     data = BatchInput(name="Sample invoices", trigger_id=NAME, columns={"reference": "Invoice"})
-    return create_batch(
-        actor, queue.uuid, data, Source(FILE, BytesIO((files("batches") / FILE).read_bytes()))
-    )
+    source = Source(FILE, BytesIO((files("batches") / FILE).read_bytes()))
+    return create_batch(actor, queue.uuid, data, source, uuid)

@@ -71,14 +71,12 @@ def parse(template: str, field: str) -> list[str | Placeholder]:
         elif token[0] == "\\":
             parts.append(token[1])
         elif len(token) == 1:
-            raise invalid(field, f"A “{token}” has no partner. Write {{Column}}, or \\{token} for a brace.")
+            raise Invalid(
+                f"A “{token}” has no partner. Write {{Column}}, or \\{token} for a brace.", field=field
+            )
         else:
             parts.append(_placeholder(token, field))
     return [part for part in parts if part]
-
-
-def invalid(field: str, message: str) -> Invalid:
-    return Invalid(message, fields={field: message})
 
 
 def _placeholder(token: str, field: str) -> Placeholder:
@@ -87,7 +85,7 @@ def _placeholder(token: str, field: str) -> Placeholder:
         column, suffix = suffix, ""
     conversion = suffix.removesuffix("?")
     if not column:
-        raise invalid(field, f"The placeholder {token} names no column.")
+        raise Invalid(f"The placeholder {token} names no column.", field=field)
     if bar and conversion not in CONVERSIONS:
-        raise invalid(field, f"The placeholder {token} must end in |text, |number or |boolean.")
+        raise Invalid(f"The placeholder {token} must end in |text, |number or |boolean.", field=field)
     return Placeholder(column, conversion, optional=suffix != conversion)

@@ -10,7 +10,7 @@ from yarl import URL
 from queues.errors import Invalid
 from queues.limits import CONTENT_DEPTH
 from queues.outbound.addresses import parse_url
-from queues.triggers.placeholder import Placeholder, invalid, parse
+from queues.triggers.placeholder import Placeholder, parse
 
 ORIGIN = re.compile(r"[^/?#]*//[^/?#]*")
 STRAY_PERCENT = re.compile(r"%(?![0-9A-Fa-f]{2})")
@@ -34,11 +34,13 @@ class UrlTemplate:
         template = template.strip()
         origin = match[0] if (match := ORIGIN.match(template)) else template
         if "{" in origin or "}" in origin:
-            raise invalid("url", "A URL starts with a fixed http(s)://host. Placeholders follow the host.")
+            raise Invalid(
+                "A URL starts with a fixed http(s)://host. Placeholders follow the host.", field="url"
+            )
         try:
             self._origin = str(parse_url(origin))
         except Invalid as error:
-            raise invalid("url", error.message) from None
+            raise Invalid(error.message, field="url") from None
         self._path: list[str | Placeholder] = []
         self._query: list[str | Placeholder] = []
         self._split(parse(template[len(origin) :], "url"))
@@ -84,7 +86,7 @@ class BodyTemplate:
         try:
             self._add(template, depth=0)
         except ValueError as error:
-            raise invalid("body", f"The body is not JSON: {error}") from None
+            raise Invalid(f"The body is not JSON: {error}", field="body") from None
 
     def fill(self, content: dict[str, Any]) -> bytes:
         filled = []
@@ -100,7 +102,7 @@ class BodyTemplate:
 
     def _add(self, value: Any, depth: int) -> None:
         if depth > CONTENT_DEPTH:
-            raise invalid("body", f"The body is nested more than {CONTENT_DEPTH} deep.")
+            raise Invalid(f"The body is nested more than {CONTENT_DEPTH} deep.", field="body")
         if isinstance(value, dict):
             self._add_members(b"{", [(to_json(str(k)) + b":", v) for k, v in value.items()], b"}", depth)
         elif isinstance(value, list):

@@ -47,3 +47,19 @@ def test_a_batch_moved_by_a_deletion_completes_in_its_new_queue(api, batch, driv
 
     assert api.get(f"/batches/{batch['id']}").json()["queueId"] == str(target.uuid)
     assert (Delivery.objects.get().type, Delivery.objects.get().queue) == ("batch.completed", target)
+
+
+def test_a_moved_batch_keeps_its_webhooks_when_its_old_queue_is_dropped(api, batch, driver, advance):
+    target, path = QueueFactory(name="target"), f"/batches/{batch['id']}"
+    driver.complete_all()
+    report_batches()
+    Delivery.objects.update(next_try_at=None)
+    [sent] = api.get(f"{path}/deliveries").json()["items"]
+
+    assert api.post(f"{path}/move", {"to": "target"}).status_code == 200
+    api.delete("/queues/invoices?items=delete")
+    advance(minutes=2)
+    clear_deleted_queues()
+
+    assert list(Queue.objects.all()) == [target]
+    assert api.get(f"{path}/deliveries").json()["items"] == [sent]

@@ -61,7 +61,7 @@ class Sheet:
         return first or self.names[0]
 
     def _wrong_sheet(self, message: str) -> Invalid:
-        return Invalid(message, fields={"sheet": message}, sheets=self.names)
+        return Invalid(message, field="sheet", sheets=self.names)
 
     def _read(self, name: str) -> Generator[Record, None, None]:
         rows = _RowCollector(self._strings, self._numbers)
