@@ -1,21 +1,13 @@
-"""`queue-control` in this process, and the examples of a docs page."""
+"""`queue-control` in this process."""
 
 import json
-import re
 import shlex
 from dataclasses import dataclass
-from pathlib import Path
 
 import pytest
 from django.core.management import call_command
 
 from config.command import failing_plainly
-
-DOCS = Path(__file__).resolve().parents[1] / "docs"
-
-
-def examples(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```$", (DOCS / page).read_text(), re.MULTILINE | re.DOTALL)
 
 
 @dataclass

@@ -162,6 +162,12 @@ def test_things_that_are_tied_to_a_hidden_folder_tell_nothing_of_it(walk):
         Rule(f"POST {queue}/items", SIGNED_IN, {"content": {}, "dependsOn": [hidden["ready"]]}),
         Rule(f"POST {queue}/items", SIGNED_IN, {"content": {}, "triggerId": hidden["unused_trigger"]}),
         Rule(f"POST {queue}/batches", SIGNED_IN, {"csvData": "A\n1", "onDoneTriggerId": hidden["trigger"]}),
+        Rule(f"GET /api/triggers/{hidden['trigger']}", SIGNED_IN),
+        Rule(
+            f"POST /api/queues/{own['paused_queue']}/items",
+            SIGNED_IN,
+            {"content": {}, "triggerId": hidden["trigger"]},
+        ),
         Rule(f"PUT {queue}/alert-rules/ready", SIGNED_IN, {"triggerId": hidden["trigger"]}),
         Rule(
             "POST /api/queues", SIGNED_IN, {"name": "A", "folder": own["folder"], "parent": hidden["queue"]}

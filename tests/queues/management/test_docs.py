@@ -8,7 +8,7 @@ from string import Template
 
 from batches.models import Batch
 from queues.models import Item, Queue
-from tests.command_line import examples
+from tests.examples import examples, run_python
 from tests.harness import wait_until
 from tests.harness.process import Process
 from tests.harness.programs import find_program
@@ -83,3 +83,23 @@ def test_a_celery_task_a_script_and_an_endpoint_connect_as_their_page_says(make_
         counted, rejected = wait_until(lambda: outcomes("texts"))
         assert (counted, rejected["kind"]) == ({"words": 3}, "business")
         assert "queues." not in (tmp_path / "billing.log").read_text()
+
+
+def test_an_item_is_added_and_performed_as_the_pages_on_rest_say(stack, tmp_path):
+    find_program("curl", package="curl")
+    queue = stack.api.post("/queues", {"name": "From the manual"})["code"]
+
+    def example(page, language):
+        (source,) = examples(page, language)
+        return source.replace("http://127.0.0.1:8000", stack.url).replace("/default/", f"/{queue}/")
+
+    command = shlex.join(map(os.fspath, stack.executable))
+    script = example("api.md", "sh").replace("queue-control ", f"{command} ")
+    subprocess.run(["sh", "-ec", script], env=stack.env, cwd=stack.folder, check=True, timeout=120)
+    stack.api.post(f"/queues/{queue}/items", {"content": {}})
+    run_python(example("performers.md", "python"), tmp_path, TOKEN=stack.token)
+    items = stack.api.get(f"/queues/{queue}/items")["items"]
+    assert [(item["state"], item["result"]) for item in items] == [
+        ("failed", None),
+        ("completed", {"Posted": 120}),
+    ]
