@@ -17,7 +17,7 @@ from django.db import OperationalError, ProgrammingError, connections
 from queues.errors import QueueControlError
 from queues.management.terminal import plain
 
-# Their commands skip Django's system checks, which import every page and route. Servers run the checks.
+# Their commands skip Django's system checks, which import every page and route.
 UNCHECKED_APPS = {"queues", "batches"}
 OUR_APPS = {*UNCHECKED_APPS, "config.processes"}
 

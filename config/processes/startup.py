@@ -22,7 +22,8 @@ DEFAULT_SLOTS = 100
 
 
 class ProcessCommand(TyperCommand):
-    requires_system_checks = "__all__"
+    # The checks load every page and route, and depend on nothing that an install can change.
+    requires_system_checks = ()
     suppressed_base_arguments = {
         "version",
         "verbosity",
@@ -52,8 +53,12 @@ def prepare() -> None:
     app.connection_for_read().get_transport_cls()
     import_module("celery.worker.consumer")
     connections.close_all()
+    share_memory()
+
+
+def share_memory() -> None:
+    """A collection writes to every object that it visits, which would copy a forked process's pages."""
     gc.collect()
-    # A collection writes to every object that it visits, which would copy the shared pages.
     gc.freeze()
 
 

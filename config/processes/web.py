@@ -5,10 +5,11 @@ from typing import Annotated, Any
 
 from django.conf import settings
 from django.core.management import CommandError
+from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 from typer import Option
 
-from config.processes.startup import DEFAULT_PROCESSES
+from config.processes.startup import DEFAULT_PROCESSES, share_memory
 
 Host = Annotated[str, Option(help="The address to listen on.")]
 Port = Annotated[int, Option(min=0, max=65535, help="The port to listen on; 0 picks a free one.")]
@@ -72,4 +73,7 @@ class WebServer(BaseApplication):
     def load(self) -> Any:
         from config.wsgi import application
 
+        # Before the fork, so that the processes share it and no request waits for it.
+        get_resolver().reverse_dict  # noqa: B018
+        share_memory()
         return application

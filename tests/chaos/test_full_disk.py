@@ -42,7 +42,7 @@ def fill(path):
 
 
 def test_a_full_disk_refuses_new_work_and_loses_none_that_it_accepted(make_stack):
-    stack = make_stack()
+    stack = make_stack(empty=True)
     ballast = move_to_small_disk(stack) / "ballast"
     serve = stack.serve()
     with RecordingServer() as server:

@@ -6,7 +6,7 @@ from tests.harness.servers import free_port
 
 
 def test_help_lists_our_commands_and_leaves_no_data_folder(make_stack):
-    stack = make_stack()
+    stack = make_stack(empty=True)
     overview = stack.run("--help").stdout
     assert "  serve         Set up, then run" in overview
     assert "runserver" not in overview
@@ -25,7 +25,7 @@ def test_help_lists_our_commands_and_leaves_no_data_folder(make_stack):
     ],
 )
 def test_a_bad_setting_is_named_in_one_line(make_stack, name, value):
-    done = make_stack(env={name: value}).run("worker", check=False)
+    done = make_stack(empty=True, env={name: value}).run("worker", check=False)
     assert done.returncode == 1
     [line] = done.stderr.splitlines()
     assert line.startswith(f"Error: The setting {name} can't be used")
@@ -33,18 +33,14 @@ def test_a_bad_setting_is_named_in_one_line(make_stack, name, value):
 
 def test_an_unreachable_database_is_reported_in_one_line(make_stack):
     url = f"postgres://queues:hidden@127.0.0.1:{free_port()}/queues"
-    done = make_stack(env={"DATABASE_URL": url}).run("worker", check=False)
+    done = make_stack(empty=True, env={"DATABASE_URL": url}).run("worker", check=False)
     assert done.returncode == 1
     [line] = done.stderr.splitlines()
     assert "Connection refused" in line
     assert "hidden" not in line
 
 
-def test_a_refusal_becomes_the_exit_message(monkeypatch):
-    def refuse(arguments):
+def test_a_refusal_becomes_the_exit_message(capsys):
+    with pytest.raises(SystemExit, match=r"^1$"), command.failing_plainly():
         raise NotFound("There is no user named operator.")
-
-    monkeypatch.setenv("DJANGO_SETTINGS_MODULE", "tests.settings")
-    monkeypatch.setattr(command, "_run", refuse)
-    with pytest.raises(SystemExit, match=r"^Error: There is no user named operator\.$"):
-        command.main()
+    assert capsys.readouterr().err == "Error: There is no user named operator.\n"

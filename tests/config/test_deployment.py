@@ -51,7 +51,6 @@ def test_behind_https_the_checks_pass_and_single_sign_on_admits_only_known_verif
 ):
     oidc = {"QC_OIDC_ISSUER": provider.url, "QC_OIDC_CLIENT_ID": "console", "QC_OIDC_CLIENT_SECRET": "s"}
     stack = make_stack(env={"QC_PUBLIC_URL": PUBLIC, "NO_PROXY": "127.0.0.1", **oidc})
-    stack.run("setup")
     stack.run("check", "--deploy", "--fail-level", "WARNING")
     stack.run("users", "create", "operator", "--email", "Operator@example.com")
     stack.start_web()
@@ -92,7 +91,6 @@ def test_behind_https_the_checks_pass_and_single_sign_on_admits_only_known_verif
 
 def test_an_outage_answers_503_and_the_server_recovers_by_itself(make_stack):
     stack = make_stack("services", env={"QC_LOG_FORMAT": "json"})
-    stack.run("setup")
     web = stack.start_web()
     made = stack.api.call("POST", "/tokens", content=iter([b'{"name":', b'"in chunks"}']))
     assert made["name"] == "in chunks"

@@ -92,11 +92,11 @@ class Postgres(Server):
             return False
         return True
 
-    def create_database(self):
-        """The URL of a new, empty database."""
-        name = f"db_{uuid.uuid4().hex}"
+    def create_database(self, like=None):
+        """The URL of a new database: empty, or a copy of the one at the URL `like`."""
+        name, template = f"db_{uuid.uuid4().hex}", (like or "template1").rpartition("/")[2]
         with psycopg.connect(self.url(), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return self.url(name)
 
 

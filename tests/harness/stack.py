@@ -1,6 +1,7 @@
 """The real product, run as subprocesses."""
 
 import os
+import shutil
 import subprocess
 import sys
 from functools import cached_property
@@ -12,33 +13,41 @@ from tests.harness.servers import free_port
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 TRIGGERS = Path(__file__).resolve().parent / "triggers"
-OWN_SETTINGS = ("QC_", "CELERY_", "DJANGO_", "DATABASE_URL", "REDIS_URL")
+# Without bytecode, each of the many processes would compile the source again.
+NOT_INHERITED = ("QC_", "CELERY_", "DJANGO_", "DATABASE_URL", "REDIS_URL", "PYTHONDONTWRITEBYTECODE")
 
 
 class Stack:
-    """One installation. It is embedded unless it is given `postgres` and `redis` servers."""
+    """One installation. It is embedded unless it is given `postgres` and `redis` servers.
+
+    `like` is a stack that has been set up and is not running. Copying it spares the migrations.
+    """
 
     admin_password = "a-password-for-tests"
 
-    def __init__(self, folder, *, postgres=None, redis=None, env=None, executable=None):
+    def __init__(self, folder, *, postgres=None, redis=None, env=None, like=None):
         self.folder = Path(folder)
         self.data_dir = self.folder / "data"
         self.postgres = postgres
         self.redis = redis
-        executable = executable or os.environ.get("TEST_EXECUTABLE")
+        executable = os.environ.get("TEST_EXECUTABLE")
         self.executable = [executable] if executable else [sys.executable, CHECKOUT / "manage.py"]
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.processes = []
         self.workers = []
+        self.is_set_up = like is not None
+        if like:
+            shutil.copytree(like.data_dir, self.data_dir)
+            self.token = like.token
         self.env = {
-            **{name: value for name, value in os.environ.items() if not name.startswith(OWN_SETTINGS)},
+            **{name: value for name, value in os.environ.items() if not name.startswith(NOT_INHERITED)},
             "QC_DATA_DIR": str(self.data_dir),
             "QC_ADMIN_PASSWORD": self.admin_password,
             "QC_ALLOWED_NETWORKS": "127.0.0.0/8",
             "QC_TRIGGER_PATH": str(TRIGGERS),
             "QC_TRIGGER_MODULES": ",".join(sorted(module.stem for module in TRIGGERS.glob("*.py"))),
-            "DATABASE_URL": postgres.create_database() if postgres else "",
+            "DATABASE_URL": postgres.create_database(like and like.env["DATABASE_URL"]) if postgres else "",
             "REDIS_URL": redis.url() if redis else "",
             **(env or {}),
         }
@@ -92,7 +101,8 @@ class Stack:
 
     def start_parts(self, *, workers=1, **worker_options):
         """What `serve` runs, as separate commands: `web`, `upkeep` and `workers`."""
-        self.run("setup")
+        if not self.is_set_up:
+            self.run("setup")
         self.upkeep = self.start_upkeep()
         for _ in range(workers):
             self.start_worker(**worker_options)

@@ -1,6 +1,7 @@
 """Fixtures that run the product."""
 
 from contextlib import ExitStack
+from functools import cache
 
 import pytest
 
@@ -12,10 +13,24 @@ LIVE_STACKS = []
 
 
 @pytest.fixture(scope="session")
-def stack(tmp_path_factory):
+def set_up_once(tmp_path_factory):
+    """Gives a stack to copy, for each PostgreSQL server and for none."""
+
+    @cache
+    def original(postgres):
+        stack = Stack(tmp_path_factory.mktemp("original"), postgres=postgres)
+        stack.run("setup")
+        assert stack.token
+        return stack
+
+    return original
+
+
+@pytest.fixture(scope="session")
+def stack(tmp_path_factory, set_up_once):
     """An embedded `serve` that all tests share. Make your own queues on it, and kill nothing."""
     with ExitStack() as cleanup:
-        shared = _open(cleanup, Stack(tmp_path_factory.mktemp("stack")))
+        shared = _open(cleanup, Stack(tmp_path_factory.mktemp("stack"), like=set_up_once(None)))
         shared.serve()
         yield shared
 
@@ -33,16 +48,17 @@ def setup(request):
 
 
 @pytest.fixture
-def make_stack(request, tmp_path_factory):
-    """Makes private stacks with nothing started. "services" is PostgreSQL and Redis."""
+def make_stack(request, tmp_path_factory, set_up_once):
+    """Makes private stacks with nothing started, set up unless `empty`. "services" is PostgreSQL and Redis."""
     with ExitStack() as cleanup:
 
-        def make(setup="embedded", **options):
+        def make(setup="embedded", *, empty=False, **options):
             if setup == "services":
                 options["postgres"] = request.getfixturevalue("postgres")
                 options["redis"] = cleanup.enter_context(Redis())
                 cleanup.callback(options["postgres"].ensure_running)
-            return _open(cleanup, Stack(tmp_path_factory.mktemp("stack"), **options))
+            like = None if empty else set_up_once(options.get("postgres"))
+            return _open(cleanup, Stack(tmp_path_factory.mktemp("stack"), like=like, **options))
 
         yield make
 

@@ -33,7 +33,7 @@ def wait_until_gone(processes):
 
 
 def test_ctrl_c_stops_everything_quietly(make_stack, setup):
-    stack = make_stack(setup)
+    stack = make_stack(setup, empty=True)
     serve = stack.serve()
     assert answers(stack)
     family = family_once_started(serve)
@@ -72,7 +72,7 @@ def test_a_taken_port_is_refused_in_one_line(make_stack):
 
 
 def test_separate_parts_wait_for_setup_and_stop_cleanly(make_stack):
-    stack = make_stack()
+    stack = make_stack(empty=True)
     worker = stack.start_worker()
     worker.wait_for_log("Waiting for `queue-control setup`")
     stack.start_parts(workers=0)
@@ -88,7 +88,6 @@ def test_separate_parts_wait_for_setup_and_stop_cleanly(make_stack):
 
 def test_a_worker_outlasts_dying_processes_and_a_broker_outage(make_stack):
     stack = make_stack("services")
-    stack.run("setup")
     worker = stack.start_worker(processes=2)
     with stack.redis.client() as redis:
 

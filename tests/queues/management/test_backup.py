@@ -48,7 +48,7 @@ def test_a_live_install_rotates_its_key_is_backed_up_and_restores_on_both_databa
     live.processes[0].stop()
 
     for setup in ("embedded", "services"):
-        restored = make_stack(setup)
+        restored = make_stack(setup, empty=True)
         assert ("Every value equals" in restored.run("restore", backup).stdout) == (setup == "services")
         restored.run("verify")
         web = restored.start_web()

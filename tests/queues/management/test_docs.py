@@ -49,7 +49,7 @@ def test_a_celery_task_a_script_and_an_endpoint_connect_as_their_page_says(make_
     start, *blocks = examples("connecting.md", "sh")
     settings = dict(re.findall(r"(QC_\w+)=(\S+)", start.replace("/srv/triggers", str(tmp_path))))
     with Redis() as redis, RecordingServer() as shop:
-        stack = make_stack(env=settings | {"BILLING_REDIS_URL": redis.url()})
+        stack = make_stack(empty=True, env=settings | {"BILLING_REDIS_URL": redis.url()})
         celery = [sys.executable, "-m", "celery", "--app", "billing", "worker", "--pool", "solo"]
         stack.processes.append(
             Process(celery, log_file=tmp_path / "billing.log", env=stack.env, cwd=tmp_path)

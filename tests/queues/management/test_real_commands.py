@@ -13,7 +13,7 @@ def test_an_item_that_a_command_adds_is_run_by_the_server(stack):
 
 
 def test_a_process_fails_in_one_line_and_loads_no_pages(make_stack):
-    stack = make_stack()
+    stack = make_stack(empty=True)
     misused = stack.run("queues", "get", "--output", "json", check=False)
     assert (misused.returncode, misused.stdout, misused.stderr.count("\n")) == (2, "", 1)
     stack.env["PYTHONPROFILEIMPORTTIME"] = "1"
