@@ -47,7 +47,8 @@ def measure(count, url=None):
         options = "--concurrency=2 --loglevel=ERROR --without-gossip --without-mingle --without-heartbeat"
         command = [sys.executable, "-m", "celery", "--quiet", f"--app={__name__}", "worker", *options.split()]
         environment = {**os.environ, "CELERY_BROKER_URL": server.url()}
-        with subprocess.Popen(command, env=environment, stderr=subprocess.DEVNULL) as worker:
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        with subprocess.Popen(command, env=environment, **quiet) as worker:
             try:
                 wait_until(lambda: client.llen("marks") == 2, "Celery to finish", timeout=300)
             finally:

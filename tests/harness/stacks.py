@@ -49,7 +49,7 @@ def setup(request):
 
 @pytest.fixture
 def make_stack(request, tmp_path_factory, set_up_once):
-    """Makes private stacks with nothing started, set up unless `empty`. "services" is PostgreSQL and Redis."""
+    """Makes private stacks with nothing started. "services" is PostgreSQL and Redis."""
     with ExitStack() as cleanup:
 
         def make(setup="embedded", *, empty=False, **options):
