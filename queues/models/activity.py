@@ -1,5 +1,7 @@
 """What the engine records about a queue as its items move."""
 
+from datetime import timedelta
+
 from django.db import models
 
 from queues.models.fields import UNCHECKED, InstantField
@@ -7,6 +9,9 @@ from queues.models.group import ItemGroup
 from queues.models.item import FailureKind, ReviewStatus
 from queues.models.queue import Queue
 from queues.models.user import User
+
+# Further back, only a queue's hours are kept, and stats count whole hours.
+MINUTES_KEPT = timedelta(days=90)
 
 
 class Event(models.Model):

@@ -18,6 +18,7 @@ from queues.engine.metrics import COLUMNS, percentile_ms
 from queues.errors import Invalid
 from queues.inputs.stats import FolderPeriod, Period
 from queues.models import Bucket, FailureKind, Queue, Role, Span
+from queues.models.activity import MINUTES_KEPT
 from queues.reports import backlog
 from queues.reports.backlog import MINUTE, floor
 from queues.reports.shape import Shape
@@ -83,12 +84,13 @@ def _stats(queues: list[Queue], period: Period) -> StatsShape:
     end = period.end or now
     start = period.start or end - DAY
     if start >= end:
-        message = "The period must start before it ends."
-        raise Invalid(message, fields={"from": message})
-    start, end = floor(start), _ceil(end, MINUTE)
-    starts = _point_starts(start, end)
+        raise Invalid("The period must start before it ends.", field="from")
+    first, last = (HOUR if moment < now - MINUTES_KEPT else MINUTE for moment in (start, end))
+    start, end = floor(start, first), _ceil(end, last)
+    by_minute = first == MINUTE and end - start <= BY_MINUTE
+    starts = _point_starts(start, end, by_minute)
     tallies: list[Counter[str]] = [Counter() for _ in starts]
-    rows = _buckets(queues, start, end).values_list("start", "details", *COLUMNS)
+    rows = _buckets(queues, start, end, by_minute).values_list("start", "details", *COLUMNS)
     for moment, details, *columns in rows.iterator():
         tally = tallies[bisect_right(starts, moment) - 1]
         tally.update(details | dict(zip(COLUMNS, columns, strict=True)))
@@ -107,25 +109,25 @@ def _stats(queues: list[Queue], period: Period) -> StatsShape:
     )
 
 
-def _buckets(queues: list[Queue], start: datetime, end: datetime) -> QuerySet[Bucket]:
+def _buckets(queues: list[Queue], start: datetime, end: datetime, by_minute: bool) -> QuerySet[Bucket]:
     """Whole hours in the middle, and minutes at the edges."""
 
     def between(span: Span, first: datetime, last: datetime) -> QuerySet[Bucket]:
         ids = [queue.pk for queue in queues]
         return Bucket.objects.filter(queue_id__among=ids, span=span, start__gte=first, start__lt=last)
 
-    if end - start <= BY_MINUTE:
+    if by_minute:
         return between(Span.MINUTE, start, end)
     first, last = _ceil(start, HOUR), floor(end, HOUR)
     edges = between(Span.MINUTE, start, first), between(Span.MINUTE, last, end)
     return between(Span.HOUR, first, last).union(*edges, all=True)
 
 
-def _point_starts(start: datetime, end: datetime) -> list[datetime]:
+def _point_starts(start: datetime, end: datetime, by_minute: bool) -> list[datetime]:
     """Minutes, hours, or days of the active time zone."""
     length = end - start
     if length <= BY_HOUR:
-        step = HOUR if length > BY_MINUTE else 5 * MINUTE if length > MOST_POINTS * MINUTE else MINUTE
+        step = HOUR if not by_minute else 5 * MINUTE if length > MOST_POINTS * MINUTE else MINUTE
         first = floor(start, step)
     else:
         step = DAY * math.ceil(length / DAY / MOST_POINTS)

@@ -9,6 +9,7 @@ from queues.inputs.stats import Period
 from queues.models import Bucket, Item, Priority, Span
 from queues.reports.backlog import floor
 from queues.reports.stats import DAY, HOUR, queue_stats
+from queues.upkeep.buckets import forget_minutes
 from tests.driver import Driver, add, add_many
 from tests.factories import FolderFactory, QueueFactory
 
@@ -110,3 +111,20 @@ def test_the_page_draws_any_period_or_says_what_is_wrong(queue, client_as, query
     add(queue)
     reply = client_as("viewer").get(f"/stats?queue=invoices&{query}")
     assert (reply.status_code, "Items added" in reply.text) == (status, status == 200)
+
+
+def test_old_minutes_are_dropped_and_their_stats_come_from_the_whole_hour(queue, driver, advance):
+    add_many(queue, 3)
+    driver.complete_all()
+    ended = Bucket.objects.get(span=Span.MINUTE, completed=3).start
+    moment = Period.model_validate({"from": ended, "to": ended + timedelta(seconds=1)})
+
+    def seen():
+        forget_minutes()
+        stats = queue_stats(Actor.system(), queue.code, moment)
+        return stats.successful, stats.end - stats.start, Bucket.objects.filter(span=Span.MINUTE).exists()
+
+    advance(days=89)
+    assert seen() == (3, timedelta(minutes=1), True)
+    advance(days=2)
+    assert seen() == (3, HOUR, False)
