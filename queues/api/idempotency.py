@@ -3,11 +3,13 @@
 import hashlib
 import time
 from collections.abc import Callable
-from contextlib import nullcontext, suppress
+from contextlib import nullcontext
+from datetime import timedelta
 from uuid import uuid5
 
-from django.db import DatabaseError, transaction
+from django.db import IntegrityError, transaction
 from django.http import HttpResponse, HttpResponseBase
+from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from queues import codec
@@ -18,23 +20,36 @@ from queues.models.idempotency import KEY_CHARS, IdempotentRequest
 
 HEADER = "Idempotency-Key"
 # These commit together with their key. Other routes read files, call out or work in steps, and must not
-# hold the database meanwhile.
-SHORT_ROUTES = ("/queues", "/items", "/items/bulk", "/claim", "/comments", "/tokens", "/invitations")
-WAIT_SECONDS = 20.0
+# hold the database meanwhile. They are safe to run again: each sets a state, takes a unique name, or creates
+# under the request's `creation_id`.
+ATOMIC_ROUTES = (
+    "/queues",
+    "/items",
+    "/items/bulk",
+    "/claim",
+    "/promote-jobs",
+    "/comments",
+    "/tokens",
+    "/invitations",
+)
+# A first request that has no reply after this long may have died, so a repeat does the work itself.
+PATIENCE = timedelta(seconds=20)
 POLL_SECONDS = 0.05
 
+Answer = Callable[[], HttpResponseBase]
 
-def once(request: ApiRequest, answer: Callable[[], HttpResponseBase]) -> HttpResponseBase:
+
+def once(request: ApiRequest, answer: Answer) -> HttpResponseBase:
     key = request.headers.get(HEADER, "")
     request.creation_id = None
     if request.method != "POST" or not key:
         return answer()
     if len(key) > KEY_CHARS or not key.isprintable():
         raise Invalid(f"An {HEADER} is printable text of at most {KEY_CHARS} characters.")
-    fingerprint = _fingerprint(request)
-    deadline = time.monotonic() + WAIT_SECONDS
+    codec.headers()  # A missing encryption key must refuse before the work, not after it.
+    fingerprint, arrived = _fingerprint(request), timezone.now()
     while True:
-        with transaction.atomic() if request.path.endswith(SHORT_ROUTES) else nullcontext():
+        with transaction.atomic() if request.path.endswith(ATOMIC_ROUTES) else nullcontext():
             first, is_new = IdempotentRequest.objects.get_or_create(
                 user=request.actor.user, key=key, defaults={"fingerprint": fingerprint}
             )
@@ -48,27 +63,27 @@ def once(request: ApiRequest, answer: Callable[[], HttpResponseBase]) -> HttpRes
             return HttpResponse(
                 body, "application/json", first.status, headers={"Idempotent-Replayed": "true"}
             )
-        if time.monotonic() > deadline:
-            raise WrongState(
-                f"The first request with this {HEADER} is still running, or was cut off. Repeat it later. "
-                "If this answer stays, check whether it took effect before you send it with a new key."
-            )
+        if timezone.now() - min(first.created_at, arrived) >= PATIENCE and _take_over(first):
+            try:
+                return _remembering(first, answer)
+            except IntegrityError:
+                raise WrongState(
+                    f"The first request with this {HEADER} is still running. Repeat it later."
+                ) from None
         time.sleep(POLL_SECONDS)
 
 
-def _remembering(record: IdempotentRequest, answer: Callable[[], HttpResponseBase]) -> HttpResponseBase:
-    try:
-        codec.seal(b"", encrypted=True)  # A missing key must refuse before the work, not after it.
-        reply = answer()
-    except Exception:
-        with suppress(DatabaseError):  # A broken transaction forgets the key by rolling back.
-            record.delete()
-        raise
+def _take_over(record: IdempotentRequest) -> bool:
+    """The empty reply marks a key under which something may exist, so that no refusal forgets it."""
+    return bool(IdempotentRequest.objects.filter(pk=record.pk, status=None).update(stored_reply=b""))
+
+
+def _remembering(record: IdempotentRequest, answer: Answer) -> HttpResponseBase:
+    reply, unanswered = answer(), IdempotentRequest.objects.filter(pk=record.pk, status=None)
     if isinstance(reply, HttpResponse) and reply.status_code < 300:
-        record.status, record.stored_reply = reply.status_code, codec.seal(reply.content, encrypted=True)
-        record.save()
+        unanswered.update(status=reply.status_code, stored_reply=codec.seal(reply.content, encrypted=True))
     else:
-        record.delete()
+        unanswered.filter(stored_reply=None).delete()
     return reply
 
 

@@ -1,5 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from datetime import timedelta
+from functools import partial
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -9,15 +11,26 @@ from django.test import RequestFactory
 from django.test.client import encode_multipart
 from django.utils import timezone
 
+from batches.importing import reading
+from batches.models import Batch
+from batches.upkeep.imports import import_files
 from queues.access.actor import Actor
 from queues.api import idempotency
-from queues.errors import Duplicate, WrongState
-from queues.models import Folder, Item
+from queues.errors import Duplicate
+from queues.models import Attachment, BulkAction, Folder, Item
 from queues.models.idempotency import IdempotentRequest
 from queues.upkeep.expiry import forget_idempotency_keys
+from tests.driver import add
 from tests.fixtures import Api
 
 KEY = {"headers": {"Idempotency-Key": "one"}}
+
+
+@contextmanager
+def dying_before_the_reply_is_stored(monkeypatch):
+    with monkeypatch.context() as dying, pytest.raises(SystemExit):
+        dying.setattr(idempotency, "_remembering", lambda record, answer: exit(answer().status_code))
+        yield
 
 
 def test_a_repeat_gets_the_first_reply_and_another_body_is_refused(api_as, queue):
@@ -39,11 +52,7 @@ def test_a_refusal_is_not_remembered(api_as, path, bad, good):
 
 
 def test_an_item_is_not_kept_when_its_key_cannot_be(api_as, queue, monkeypatch):
-    save = IdempotentRequest.save
-    monkeypatch.setattr(
-        IdempotentRequest, "save", lambda row, **how: 1 / 0 if row.status else save(row, **how)
-    )
-    with pytest.raises(ZeroDivisionError):
+    with dying_before_the_reply_is_stored(monkeypatch):
         api_as("operator").post(f"/queues/{queue.code}/items", {"content": {}}, **KEY)
     assert not Item.objects.exists()
     assert not IdempotentRequest.objects.exists()
@@ -84,14 +93,46 @@ def test_an_upload_is_known_by_its_content_and_not_its_boundary(member):
         upload(user, "first", b"a,c")
 
 
-def test_a_request_that_was_cut_off_is_not_run_again_until_its_key_expires(member, monkeypatch):
-    user = member("operator")
-    upload(user, "first", b"a")
-    IdempotentRequest.objects.update(status=None)
-    monkeypatch.setattr(idempotency, "WAIT_SECONDS", 0)
-    forget_idempotency_keys()
-    with pytest.raises(WrongState, match="cut off"):
-        upload(user, "second", b"a")
-    IdempotentRequest.objects.update(created_at=timezone.now() - timedelta(hours=25))
-    forget_idempotency_keys()
-    assert upload(user, "third", b"a").content == b"thirda"
+@pytest.mark.parametrize("model", [Batch, BulkAction, Attachment])
+def test_a_repeat_after_a_crash_gets_what_the_first_request_made(api_as, queue, monkeypatch, model):
+    api, item = api_as("operator"), add(queue)
+
+    def send():
+        if model is Batch:
+            return api.post("/queues/invoices/batches", {"csvData": "A\n1\n"}, **KEY)
+        if model is BulkAction:
+            return api.post("/bulk-actions", {"kind": "delete", "keys": [item.key], "confirmed": True}, **KEY)
+        return api.client.post(
+            f"/api/items/{item.key}/attachments", {"file": SimpleUploadedFile("a.log", b"a")}, **KEY
+        )
+
+    with dying_before_the_reply_is_stored(monkeypatch):
+        send()
+    made = model.objects.get()
+    monkeypatch.setattr(idempotency, "PATIENCE", timedelta())
+    repeat, replay = send(), send()
+    assert (repeat.status_code, repeat.json()["id"], model.objects.get()) == (201, str(made.uuid), made)
+    assert (replay.content, replay["Idempotent-Replayed"]) == (repeat.content, "true")
+
+
+def test_a_batch_whose_request_died_while_reading_is_made_by_a_repeat(api_as, queue, advance, monkeypatch):
+    send = partial(api_as("operator").post, "/queues/invoices/batches", {"csvData": "A\n1\n"}, **KEY)
+    with monkeypatch.context() as dying, pytest.raises(SystemExit):
+        dying.setattr(reading, "accepting", lambda batch: exit())
+        send()
+    monkeypatch.setattr(idempotency, "PATIENCE", timedelta())
+    assert send().json()["code"] == "wrong_state"
+
+    advance(seconds=21)
+    import_files()
+    assert (send().status_code, send().status_code) == (201, 201)
+    assert (Batch.objects.count(), Item.objects.count()) == (1, 1)
+
+
+def test_a_key_is_free_again_after_a_day(api_as, queue):
+    api = api_as("operator")
+    for age, batches in ((23, 1), (25, 1), (0, 2)):
+        assert api.post("/queues/invoices/batches", {"csvData": "A\n1\n"}, **KEY).status_code == 201
+        assert Batch.objects.count() == batches
+        IdempotentRequest.objects.update(created_at=timezone.now() - timedelta(hours=age))
+        forget_idempotency_keys()
