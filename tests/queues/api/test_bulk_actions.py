@@ -154,3 +154,21 @@ def test_a_delete_from_the_inbox_skips_what_was_verified_meanwhile(api, client_a
     start(api, "verify", keys=[verified.key], confirmed=True)
     reviewer.post(f"{dialog}/confirm", {"total": 2})
     assert canceled() == {still_open}
+
+
+def test_leaving_out_a_large_flow_under_a_hidden_parent_takes_no_query_for_each_item(
+    api_as, queue, driver, django_assert_max_num_queries
+):
+    needed, free = add_many(queue, 200), add(queue)
+    middle, free_parent = add(queue, children=needed), add(queue, children=[free])
+    add(QueueFactory(folder__path="Legal"), children=[middle])
+    keys, api = [item.key for item in [*needed, free]], api_as("operator")
+    body = {"kind": "delete", "keys": keys, "parameters": {"withDependents": True}, "confirmed": True}
+    with django_assert_max_num_queries(150):
+        action = api.post("/bulk-actions", body).json()
+    assert (action["status"], action["done"]) == ("done", 1)
+    assert [fresh(item).state for item in (needed[0], middle, free_parent)] == [
+        "ready",
+        "blocked",
+        "canceled",
+    ]

@@ -38,29 +38,33 @@ class Delete(BulkKind):
 def _delete_dependents(step: Step) -> None:
     if step.action.shown_dependent_ids is not None:
         shown = {*step.action.shown_dependent_ids, *(item.pk for item in step.items)}
-        _keep_if(step, shown.issuperset, "Items depend on them that the confirmation didn't show")
+        _keep_unless(step, lambda ids: ids - shown, "Items depend on them that the confirmation didn't show")
     reason = "Items that depend on them are running, or your role can't delete those"
-    _keep_if(step, partial(_may_delete, step), reason)
+    _keep_unless(step, partial(_undeletable, step), reason)
     step.action.dependents_deleted += len(_dependents(step.items) - {item.pk for item in step.items})
     flow_safety.cancel_dependents(
         step.actor, step.ledger, edits.selection_of(step.items), guard.Change.CANCEL
     )
 
 
-def _keep_if(step: Step, acceptable: Callable[[set[int]], bool], reason: str) -> None:
-    """Go on with the items whose dependents are acceptable."""
-    if not acceptable(_dependents(step.items)):
-        kept = [item.pk for item in step.items if not item.watched or acceptable(_dependents([item]))]
-        step.keep(kept, reason)
+def _keep_unless(step: Step, barred: Callable[[set[int]], set[int]], reason: str) -> None:
+    """Go on with the items that have no dependent which `barred` picks out."""
+    dependents = _dependents(step.items)
+    if staying := barred(dependents):
+        together = {item.pk for item in step.items} | (dependents - staying)
+        step.keep(guard.safe_part(together, guard.Change.CANCEL), reason)
+        # The guard lets a failed parent stay behind, and yet it counts as a dependent.
+        if barred(_dependents(step.items)):
+            step.keep([i.pk for i in step.items if not (i.watched and barred(_dependents([i])))], reason)
 
 
 def _dependents(items: list[Item]) -> set[int]:
     return set(guard.dependents(edits.selection_of(items), guard.Change.CANCEL))
 
 
-def _may_delete(step: Step, item_ids: set[int]) -> bool:
-    places = set(Item.objects.filter(id__among=item_ids).values_list("queue_id", "state"))
-    return all(
-        state != State.ACTIVE and scope.has_role(step.actor, step.ledger.queue(queue_id), Role.OPERATOR)
-        for queue_id, state in places
-    )
+def _undeletable(step: Step, item_ids: set[int]) -> set[int]:
+    allowed = {
+        pk for pk, queue in step.ledger.queues.items() if scope.has_role(step.actor, queue, Role.OPERATOR)
+    }
+    rows = Item.objects.filter(id__among=item_ids).values_list("id", "queue_id", "state")
+    return {pk for pk, queue_id, state in rows if state == State.ACTIVE or queue_id not in allowed}
