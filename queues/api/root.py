@@ -45,7 +45,7 @@ def error_reply(error: QueueControlError, path: str = "") -> HttpResponse:
     details = _in_camel_case(error.details)
     if "fields" in details:
         details["fields"] = _in_camel_case(details["fields"])
-    body = {"code": error.code, "message": error.message, "details": details}
+    body: dict[str, Any] = {"code": error.code, "message": error.message, "details": details}
     if path.startswith("/api/queue/"):
         body = {"success": False, "message": error.message}
     headers = {"WWW-Authenticate": "Bearer"} if error.status == 401 else {}

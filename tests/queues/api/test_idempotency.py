@@ -11,11 +11,11 @@ from django.test import RequestFactory
 from django.test.client import encode_multipart
 from django.utils import timezone
 
-from batches.importing import reading
 from batches.models import Batch
 from batches.upkeep.imports import import_files
 from queues.access.actor import Actor
 from queues.api import idempotency
+from queues.engine import groups
 from queues.errors import Duplicate
 from queues.models import Attachment, BulkAction, Folder, Item
 from queues.models.idempotency import IdempotentRequest
@@ -118,7 +118,7 @@ def test_a_repeat_after_a_crash_gets_what_the_first_request_made(api_as, queue, 
 def test_a_batch_whose_request_died_while_reading_is_made_by_a_repeat(api_as, queue, advance, monkeypatch):
     send = partial(api_as("operator").post, "/queues/invoices/batches", {"csvData": "A\n1\n"}, **KEY)
     with monkeypatch.context() as dying, pytest.raises(SystemExit):
-        dying.setattr(reading, "accept", lambda *_: exit())
+        dying.setattr(groups, "accept", lambda *_: exit())
         send()
     monkeypatch.setattr(idempotency, "PATIENCE", timedelta())
     assert send().json()["code"] == "wrong_state"
