@@ -37,7 +37,7 @@ def find_header(sample: list[Record]) -> int:
     widths = [width(cells) for _, cells in sample]
     usual = max(multimode(widths[len(widths) // 2 :]))
     if usual == 1:
-        return 0
+        return int(_has_title_above_empty_columns(sample))
     titles = 0
     for index, (line, cells) in enumerate(sample[:-1][:TITLE_ROWS]):
         if index and widths[index] > max(widths[:index]) and not _has_values(cells):
@@ -88,6 +88,15 @@ def name_columns(header: Record, body: list[Record]) -> dict[str, int]:
         if name:
             positions[name] = position
     return positions
+
+
+def _has_title_above_empty_columns(sample: list[Record]) -> bool:
+    """Rows that fill only their first cell still show their columns by their delimiters."""
+    if len(sample) < 3:
+        return False
+    (title_line, title), (line, header), *body = sample
+    set_apart = line > title_line + 1 and _filled(title) == 1 < _filled(header)
+    return set_apart and not _has_values(header) and all(len(cells) >= width(header) for _, cells in body)
 
 
 def _filled(cells: list[str]) -> int:

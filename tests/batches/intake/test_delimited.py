@@ -51,6 +51,7 @@ def test_a_file_as_people_save_it_gives_the_rows_of_a_clean_one(saved):
         ("a,,b\n1,,2\n", [["a", "b"], ["1", "2"]]),
         ("To\na@x.org;b@x.org\nc@x.org;d@x.org\n", [["To"], ["a@x.org;b@x.org"], ["c@x.org;d@x.org"]]),
         ('Name\n"Doe, J"\n', [["Name"], ["Doe, J"]]),
+        ("Report\n\na,b\n1,\n2,\n", [["a", "b"], ["1", ""], ["2", ""]]),
         ("By,operator\nOn,2024-01-02\n\na,b,c\n1,2,3\n", [["a", "b", "c"], ["1", "2", "3"]]),
     ],
 )

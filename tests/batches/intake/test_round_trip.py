@@ -5,6 +5,7 @@ import string
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from queues.errors import Invalid
 from queues.reports.spreadsheet import csv_chunks, unescape_cell
 from queues.reports.workbook import xlsx_chunks
 from tests.batches.intake.reading import read
@@ -43,7 +44,14 @@ def test_a_random_table_in_a_random_dialect_reads_back_equal(data):
         line = io.StringIO()
         csv.writer(line, delimiter=delimiter, quoting=quoting).writerow(row + padding)
         lines += [line.getvalue().removesuffix("\r\n")] + [""] * data.draw(st.integers(0, 1))
-    assert read(end.join(lines).encode(encoding)) == table
+    saved = end.join(lines).encode(encoding)
+    try:
+        rows = read(saved)
+    except Invalid as refusal:
+        # Random accented letters are no language, and can be a word in another code page.
+        assert encoding == "cp1252" and "encoding is in doubt" in refusal.message
+        rows = read(saved, encoding=encoding)
+    assert rows == table
 
 
 @seeded
