@@ -24,8 +24,8 @@ from queues.operations.catalogue import (
 from queues.operations.install import new_webhook_secret
 
 COLUMN_OF = {"default": "is_default", "compute_default": "is_compute_default"}
-# The journal never names a parent: its readers may not be allowed to see that queue.
-NOT_JOURNALED = ("version", "status", "parent")
+# The journal's details name no parent and no folder: its readers may not be allowed to see those.
+NOT_JOURNALED = ("version", "status", "parent", "folder")
 JOURNALED = [COLUMN_OF.get(n, n) for n in AdminQueueChanges.model_fields if n not in NOT_JOURNALED]
 
 
@@ -52,12 +52,14 @@ def update_queue(actor: Actor, id_or_code: str | UUID, changes: QueueChanges) ->
     parent = named_queue(actor, changes.parent, "parent", Role.VIEWER) if changes.parent else None
     with catalogue_locked(queue, parent) as ledger:
         queue = still_managed(actor, ledger, queue, changes.version)
-        before, old_parent_id = _journaled(queue), queue.parent_id
+        before, old_parent_id, old_folder_id = _journaled(queue), queue.parent_id, queue.folder_id
         _configure(actor, ledger, queue, values, parent)
         details = journal.changes(before, _journaled(queue))
         if queue.parent_id != old_parent_id:
             holds.renest(ledger, queue)
             details["after"]["parent"] = "another queue" if parent else None
+        if queue.folder_id != old_folder_id:
+            details["after"]["folder"] = "another folder"
         if queue.breaker_threshold is None:
             breaker.close(ledger, queue)
             holds.pass_down(ledger, queue)
@@ -172,4 +174,4 @@ def has_held_items(queue: Queue) -> bool:
 
 def _journaled(queue: Queue) -> dict[str, Any]:
     values = {column: getattr(queue, column) for column in JOURNALED if column != "trigger_id"}
-    return values | {"folder": queue.folder.path, "trigger": queue.trigger and queue.trigger.public_id}
+    return values | {"trigger": queue.trigger and queue.trigger.public_id}

@@ -50,11 +50,13 @@ def update_trigger(actor: Actor, id_or_name: str | UUID, changes: TriggerChanges
         if changes.version not in (None, trigger.version):
             message = "Someone has changed this trigger since you read it. Nothing was saved."
             raise StaleVersion(message, version=trigger.version)
-        before = _journaled(trigger)
+        before, old_folder_id = _journaled(trigger), trigger.folder_id
         _configure(actor, trigger, values)
         trigger.version += 1
         trigger.save()
         details = journal.changes(before, _journaled(trigger))
+        if trigger.folder_id != old_folder_id:
+            details["after"]["folder"] = "another folder"  # The readers may not see the one that it left.
         journal.record(actor, "trigger.updated", trigger, **details)
     return trigger
 
@@ -148,4 +150,4 @@ def _origin(url: str) -> URL:
 
 def _journaled(trigger: Trigger) -> dict[str, Any]:
     values = {name: getattr(trigger, name) for name in JOURNALED}
-    return values | {"folder": trigger.folder.path, "header_names": list(trigger.headers)}
+    return values | {"header_names": list(trigger.headers)}

@@ -100,7 +100,7 @@ def preview_dependents(actor: Actor, action: BulkAction) -> flow_safety.Dependen
     """
     if action.shown_dependent_ids is not None:
         return flow_safety.visible(actor, action.shown_dependent_ids)
-    in_flows = any(Queue.objects.filter(id__among=action.queue_ids).values_list("linked_ids", flat=True))
+    in_flows = Item.objects.filter(queue_id__among=action.queue_ids, watched=True).exists()
     if in_flows and action.total > PREVIEWED:
         return None
     selected = [row[0] for chunk in action.chunks.all() for row in chunk.seen] if in_flows else []

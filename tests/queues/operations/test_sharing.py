@@ -42,3 +42,14 @@ def test_a_queue_leaves_its_own_folder_only_for_another(owner, queue):
     owner.post("/queues/invoices/share", LEGAL)
     assert owner.post("/queues/invoices/unshare", {"folder": "Shared"}).json()["folders"] == ["Legal"]
     assert fresh(queue).folder.path == "Legal"
+
+
+def test_the_journal_does_not_name_the_folder_that_a_queue_or_trigger_came_from(api_as):
+    reader, admin = api_as("viewer"), api_as("admin")
+    queue = QueueFactory(folder__path="Merger")
+    admin.patch(f"/queues/{queue.code}", {"version": 1, "folder": "Shared"})
+    admin.patch(f"/triggers/{queue.trigger.uuid}", {"folder": "Shared"})
+    journal = reader.get("/journal")
+    told = [(entry["folder"], entry["details"]["after"]) for entry in journal.json()["items"]]
+    assert told == [("Shared", {"folder": "another folder"})] * 2
+    assert "Merger" not in journal.text
