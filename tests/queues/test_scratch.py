@@ -1,10 +1,13 @@
 import io
 import random
 import tempfile
+from ipaddress import ip_network
 
 import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 from queues import scratch
+from tests.recording_server import RecordingServer
 
 SECRET = b"zqSecretqz"
 
@@ -31,3 +34,17 @@ def test_a_scratch_file_reads_back_from_any_place_and_is_unreadable_on_disk(on_d
             assert file.read(70_000) == data[start : start + 70_000]
     [stored] = on_disk()
     assert (len(stored), SECRET in stored) == (len(data), False)
+
+
+def test_a_large_upload_and_a_fetched_file_arrive_whole_and_are_unreadable_on_disk(
+    api_as, queue, on_disk, settings
+):
+    settings.FILE_UPLOAD_MAX_MEMORY_SIZE, settings.QC_ALLOWED_NETWORKS = 100, [ip_network("127.0.0.1")]
+    api, path, rows = api_as("operator"), f"/queues/{queue.code}/batches", b"A\n" + (SECRET + b"\n") * 50
+    uploaded = api.client.post(f"/api{path}", {"file": SimpleUploadedFile("rows.csv", rows)})
+    with RecordingServer() as server:
+        server.reply("*", body=rows)
+        fetched = api.post(path, {"csvUrl": server.url()})
+
+    assert [reply.json()["rows"] for reply in (uploaded, fetched)] == [50, 50]
+    assert [(len(stored), SECRET in stored) for stored in on_disk()] == [(len(rows), False)] * 2
