@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from itertools import groupby
 from typing import Literal, NamedTuple
 
 from django.utils import dateformat, timezone
@@ -16,7 +17,8 @@ TIP_LINE_HEIGHT = 18
 class Series(NamedTuple):
     label: str
     state: str
-    values: Sequence[float]
+    # None is a time without a reading.
+    values: Sequence[float | None]
 
 
 class Span(NamedTuple):
@@ -102,9 +104,9 @@ class Chart:
                 x=round(index * self.column_width, 3),
                 middle=self._middle(index),
                 title=_local(time, pattern),
-                bars=spans([(series.state, series.values[index]) for series in self.series], top),
+                bars=spans([(series.state, series.values[index] or 0) for series in self.series], top),
                 readings=[
-                    Reading(series, self.format(series.values[index]), TIP_LINE_HEIGHT * line + 2)
+                    Reading(series, self._reading(series.values[index]), TIP_LINE_HEIGHT * line + 2)
                     for line, series in enumerate(self.series, 2)
                 ],
             )
@@ -112,12 +114,23 @@ class Chart:
         ]
 
     def lines(self) -> list[tuple[str, str]]:
-        top = math.prod(self._scale())
-        return [(series.state, points(series.values, top)) for series in self.series]
+        """One for each unbroken run of readings. A lone point is doubled, which draws a dot."""
+        top, drawn = math.prod(self._scale()), []
+        for series in self.series:
+            spots = [
+                "" if value is None else f"{self._middle(n):.2f},{100 - 100 * value / top:.1f}"
+                for n, value in enumerate(series.values)
+            ]
+            runs = [list(run) for has_reading, run in groupby(spots, bool) if has_reading]
+            drawn += [(series.state, " ".join(run if len(run) > 1 else run * 2)) for run in runs]
+        return drawn
+
+    def _reading(self, value: float | None) -> str:
+        return "—" if value is None else self.format(value)
 
     def _scale(self) -> tuple[int, int]:
         """A round step, and how many of them reach the highest value."""
-        columns = zip(*(series.values for series in self.series), strict=True)
+        columns = zip(*([value or 0 for value in series.values] for series in self.series), strict=True)
         peak = max([1, *(sum(values) if self.kind == "bars" else max(values) for values in columns)])
         magnitude = 10 ** max(0, math.floor(math.log10(peak / VALUE_STEPS)))
         step = next(n * magnitude for n in (1, 2, 5, 10) if n * magnitude * VALUE_STEPS >= peak)

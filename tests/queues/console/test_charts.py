@@ -25,6 +25,12 @@ def test_bars_stack_and_lines_do_not():
     assert chart([30, 10], [0, 30], kind="lines").lines()[0] == ("completed", "25.00,0.0 75.00,100.0")
 
 
+def test_a_time_without_a_reading_is_a_gap_and_not_a_zero():
+    gapped = chart([4], [None], [2], [0], kind="lines")
+    assert [points for _, points in gapped.lines()] == ["12.50,0.0 12.50,0.0", "62.50,50.0 87.50,100.0"]
+    assert [column.readings[0].text for column in gapped.columns()] == ["4", "—", "2", "0"]
+
+
 def test_times_are_labelled_in_the_active_zone():
     with timezone.override("Asia/Tokyo"):
         assert [tick.label for tick in chart([1], [1]).time_ticks()] == ["21:00", "21:01"]
