@@ -47,6 +47,7 @@ def show(request: ConsoleRequest, batch_id: UUID) -> HttpResponse:
     batch = batches.get_batch(actor, batch_id)
     group, queue, url = batch.group, batch.queue, batch.settings.on_done_webhook_url
     waiting = group.n_ready and not group.holding
+    causes = failures.causes(actor, group=group) if group.n_failed else []
     context = {
         "batch": batch,
         "group": group,
@@ -55,7 +56,8 @@ def show(request: ConsoleRequest, batch_id: UUID) -> HttpResponse:
         "items": f"/items?queue={queue.code}&batch={batch.uuid}",
         "review": f"/review?queue={queue.code}&batch={batch.uuid}",
         "why": why_queue(queue, actor) if waiting else None,
-        "causes": failures.causes(actor, group=group) if group.n_failed else [],
+        "causes": causes,
+        "any_to_review": any(cause.needing_review for cause in causes),
         "trial": _trial(batch) if batch.on_trial else [],
         "receiver": url and parse_url(url).host,
         "deliveries": deliveries.list_deliveries(actor, batch_id, DELIVERIES_SHOWN).rows if url else [],

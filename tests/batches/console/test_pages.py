@@ -1,3 +1,6 @@
+import re
+from html import unescape
+
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
@@ -6,6 +9,7 @@ from batches.upkeep.uploads import discard_unused_uploads
 from queues.models import Item
 from queues.reports.spreadsheet import xlsx_chunks
 from tests.batches.conftest import numbered, rows_of
+from tests.driver import fresh
 from tests.factories import TriggerFactory
 
 
@@ -110,3 +114,19 @@ def test_viewers_see_a_batch_without_its_controls_and_strangers_not_at_all(clien
         assert [who.post(f"{batch}/{verb}").status_code for who in (viewer, stranger)] == [403, 404]
     assert "cancels the 3 runs" in client.get(f"{batch}/stop").text
     assert "Deleted the batch “March”" in client.post(f"{batch}/delete", follow=True).text
+
+
+def test_retrying_the_failed_rows_leaves_closed_reviews_alone(client, preview, driver):
+    address = start_from(client, preview("Name\none\ntwo\n")).url
+    driver.fail_all()
+    abandoned, still_open = Item.objects.order_by("pk")
+    client.post("/review/actions/abandon", {"keys": abandoned.unique_key, "confirmed": "on"})
+    page = client.get(address).text
+    assert "Abandoned line 2." in page
+
+    query = unescape(re.search(r'name="filter" value="(.*?)"', page)[1])
+    asking = client.post("/items/bulk", {"kind": "retry", "filter": query})
+    client.post(f"{asking.url.partition('?')[0]}/confirm", {"total": 1})
+
+    assert (fresh(abandoned).state, fresh(still_open).state) == ("failed", "ready")
+    assert "Retry the failed rows" not in client.get(address).text
