@@ -2,7 +2,7 @@ import os
 from pathlib import Path
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
+from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect, sync_playwright
 
 from tests.harness.programs import find_program
@@ -11,6 +11,13 @@ REPORT_POLICY_VIOLATIONS = """
 document.addEventListener("securitypolicyviolation", (event) =>
   window.reportProblem(`The policy ${event.violatedDirective} blocked ${event.blockedURI}`));
 """
+# Only the violations leave the page: axe's whole report is slow to build and to send.
+FIND_VIOLATIONS = """async (source) => {
+  if (!window.axe) (0, eval)(source);
+  const { violations } = await axe.run({ resultTypes: ["violations"], reporter: "no-passes" });
+  return violations.flatMap(({ id, nodes }) =>
+    nodes.map((node) => `${id}: ${node.html}\\n${node.failureSummary}`));
+}"""
 TIMEOUT_MS = 30_000
 
 expect.set_options(timeout=TIMEOUT_MS)
@@ -90,20 +97,19 @@ def page(stack, open_page, sign_in, saved_sessions):
 @pytest.fixture
 def check_accessibility():
     def check(page):
-        results = Axe().run(page)
-        assert results.violations_count == 0, results.generate_report()
+        violations = page.evaluate(FIND_VIOLATIONS, AXE_SCRIPT)
+        assert not violations, "\n".join(violations)
 
     return check
 
 
 @pytest.fixture
-def screenshot(tmp_path):
-    """Saves the whole page in the folder TEST_SCREENSHOTS, or else in the test's own."""
+def screenshot():
+    """Saves the whole page in the folder TEST_SCREENSHOTS, if that is set."""
 
     def save(page, name):
-        path = Path(os.environ.get("TEST_SCREENSHOTS", tmp_path)) / f"{name}.png"
-        # Hiding the caret would write inline styles, which the policy forbids.
-        page.screenshot(path=path, full_page=True, caret="initial")
-        return path
+        if folder := os.environ.get("TEST_SCREENSHOTS"):
+            # Hiding the caret would write inline styles, which the policy forbids.
+            page.screenshot(path=Path(folder) / f"{name}.png", full_page=True, caret="initial")
 
     return save

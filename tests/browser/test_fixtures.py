@@ -26,8 +26,12 @@ def test_script_errors_and_policy_violations_are_caught(open_page, page_problems
     assert expected in page_problems.pop()
 
 
-def test_the_checks_themselves_obey_the_policy(open_page, check_accessibility, screenshot):
+def test_the_checks_themselves_obey_the_policy(
+    open_page, check_accessibility, screenshot, monkeypatch, tmp_path
+):
     page = show(open_page, "<input>", POLICY)
     with pytest.raises(AssertionError, match="label"):
         check_accessibility(page)
-    assert screenshot(page, "unlabelled").read_bytes().startswith(b"\x89PNG")
+    monkeypatch.setenv("TEST_SCREENSHOTS", str(tmp_path))
+    screenshot(page, "unlabelled")
+    assert (tmp_path / "unlabelled.png").read_bytes().startswith(b"\x89PNG")

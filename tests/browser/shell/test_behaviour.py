@@ -1,6 +1,5 @@
 import re
 
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 from tests.harness.waiting import wait_until
@@ -104,13 +103,13 @@ def test_a_reply_for_a_replaced_region_is_dropped_and_back_works(page, state):
     expect(page.get_by_role("combobox")).to_have_value("a")
 
 
-def test_a_dialog_shows_a_refusal_in_place_and_an_error_page_becomes_a_notice(page):
+def test_a_dialog_shows_a_refusal_in_place_and_an_error_page_becomes_a_notice(page, check_accessibility):
     page.keyboard.press("l")
     field = page.get_by_role("spinbutton", name="Limit")
     expect(field).to_be_focused()
     page.keyboard.press("Enter")
     expect(field).to_have_accessible_description("This field is required.")
-    assert not Axe().run(page).response["violations"]
+    check_accessibility(page)
     field.fill("5")
     page.keyboard.press("Enter")
     expect(page.get_by_role("dialog")).to_be_hidden()
