@@ -46,8 +46,8 @@ def page_header(content: str, title: str, lead: str = "", parent: str = "", pare
 
 
 @register.simple_block_tag
-def card(content: str, title: str = "", lead: str = "", actions: str = "", **attrs: Any) -> str:
-    return _render("card", attrs, content=content, title=title, lead=lead, actions=actions)
+def card(content: str, title: str = "", lead: str = "", **attrs: Any) -> str:
+    return _render("card", attrs, content=content, title=title, lead=lead)
 
 
 @register.simple_block_tag

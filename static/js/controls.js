@@ -12,7 +12,7 @@ addEventListener("pageshow", ({ persisted }) => {
   }
 });
 
-on("click", "[data-menu]", (button) => {
+on("click", "[data-toggle]", (button) => {
   button.setAttribute("aria-expanded", button.getAttribute("aria-expanded") !== "true");
 });
 

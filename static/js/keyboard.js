@@ -28,7 +28,9 @@ function showKeys() {
   document.getElementById("keys").showModal();
 }
 
-function actionFor({ key, target }) {
+function actionFor({ key: typed, shiftKey, target }) {
+  // A capital acts on a whole view, so it takes Shift, and Caps Lock doesn't count.
+  const key = typed.length === 1 && !shiftKey ? typed.toLowerCase() : typed;
   const control = shown(`[data-key="${CSS.escape(key)}"]`)[0];
   if (control) return () => (control.matches(TYPING) ? control.focus() : control.click());
   if (key === "Enter" && target.matches(ROWS)) return () => target.querySelector("a[href]")?.click();

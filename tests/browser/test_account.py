@@ -44,7 +44,9 @@ def test_a_manager_invites_a_person_equips_a_program_and_finds_it_in_the_journal
     button(invited, "Set password").click()
     expect(invited.locator("#messages")).to_contain_text("Sign in as payables-viewer")
     look(invited, "login")
-    invited = sign_in(stack, "payables-viewer", PASSWORD)
+    with invited.expect_navigation():
+        invited.locator("[name=password]:focus").fill(PASSWORD)
+        invited.keyboard.press("Enter")
     invited.goto("/settings/two-step/on")
     invited.locator("[name=password]").fill(PASSWORD)
     button(invited, "Continue").click()

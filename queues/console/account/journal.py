@@ -1,11 +1,9 @@
 import json
-from datetime import datetime, time, timedelta
 from typing import Any
 
 from django import forms
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.utils import timezone
 from django.utils.dateparse import parse_datetime
 from pydantic.alias_generators import to_snake
 
@@ -13,8 +11,8 @@ from queues.access import scope
 from queues.access.actor import Actor
 from queues.access.requests import ConsoleRequest
 from queues.console.choices import queue_choices
+from queues.console.days import end_of, start_of
 from queues.console.forms import OperationForm, filled
-from queues.inputs.base import EARLIEST, LATEST
 from queues.inputs.journal import JournalQuery
 from queues.models import Role
 from queues.reports.journal import EntryShape, list_entries
@@ -61,11 +59,9 @@ def journal(request: ConsoleRequest) -> HttpResponse:
 
 def _query(values: dict[str, Any]) -> JournalQuery:
     """Both days are included, in the user's zone."""
-    for name, days in (("since", 0), ("until", 1)):
-        if name in values and EARLIEST.year <= values[name].year < LATEST.year:
-            midnight = datetime.combine(values[name] + timedelta(days), time())
-            values[name] = timezone.make_aware(midnight)
-    return JournalQuery(**values)
+    return JournalQuery(
+        **values | {"since": start_of(values.get("since")), "until": end_of(values.get("until"))}
+    )
 
 
 def _row(entry: EntryShape) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Signing in, password links and the second step."""
 
 from typing import Any
+from urllib.parse import urlencode
 
 from allauth.account.views import LoginView
 from allauth.mfa.totp.views import ActivateTOTPView, DeactivateTOTPView
@@ -24,8 +25,9 @@ class SignIn(LoginView):
 
     def get_form(self, form_class: Any = None) -> Any:
         form = super().get_form(form_class)
-        form.fields["login"].widget.attrs |= {"placeholder": False, "autofocus": True}
-        form.fields["password"].widget.attrs["placeholder"] = False
+        known = form.initial["login"] = self.request.GET.get("as", "")
+        form.fields["login"].widget.attrs |= {"placeholder": False, "autofocus": not known}
+        form.fields["password"].widget.attrs |= {"placeholder": False, "autofocus": bool(known)}
         return form
 
 
@@ -62,5 +64,5 @@ def set_password(request: HttpRequest) -> HttpResponse:
     if form.submit(lambda values: passwords.redeem_link(secret, NewPassword(password=values["password"]))):
         logout(request)
         messages.success(request, f"The password is set. Sign in as {owner}.")
-        return redirect("/login")
+        return redirect(f"/login?{urlencode({'as': owner})}")
     return render(request, "account/set_password.html", {"form": form, "owner": owner}, status=form.status)

@@ -113,13 +113,25 @@ def _place(graph: Graph, boxes: dict[str, Box], links: list[tuple[str, str, bool
 
 
 def _item_box(node: NodeShape, flow: FlowShape) -> Box:
-    title, state = node.reference or node.key[:8], node.state.capitalize()
+    title, state = node.reference or node.key[:8], _in_words(node.state)
     mark = {flow.key: "This item", flow.blocker: "Blocker"}.get(node.key, "")
-    description = f"{title}, {node.state}, in {node.queue_name}" + (f" ({mark.lower()})" if mark else "")
-    return Box(title, f"{state} · {node.queue_name}", description, node.state, f"/items/{node.key}", mark)
+    description = f"{title}, {state}, in {node.queue_name}" + (f" ({mark.lower()})" if mark else "")
+    return Box(
+        title,
+        f"{state.capitalize()} · {node.queue_name}",
+        description,
+        node.state,
+        f"/items/{node.key}",
+        mark,
+    )
 
 
 def _fold_box(fold: FoldShape) -> Box:
     title = f"{sum(fold.states.values()):,}{'+' if fold.more else ''} more"
-    note = ", ".join(f"{count:,} {state}" for state, count in fold.states.items())
+    note = ", ".join(f"{count:,} {_in_words(state)}" for state, count in fold.states.items())
     return Box(title, note, f"{title} {fold.side}: {note}", next(iter(fold.states)), mark="fold")
+
+
+def _in_words(state: str) -> str:
+    """As the count cards name it."""
+    return {"ready": "waiting", "blocked": "waiting-children", "held": "paused"}.get(state, state)

@@ -10,6 +10,7 @@ from django.views.decorators.http import require_safe
 from queues.access import scope
 from queues.access.actor import Actor
 from queues.access.requests import ConsoleRequest
+from queues.console.cards import cards_of
 from queues.console.catalogue.folders import manages_a_folder
 from queues.console.charts import Chart, Series
 from queues.console.choices import queue_choices
@@ -42,7 +43,7 @@ def show(request: ConsoleRequest) -> HttpResponse:
         **_minutes(queue, cursors.get("minutes")),
         "address": f"{request.path}?{urlencode({'queue': queue.code, **cursors})}",
         "cursors": cursors,
-        "counts": card_counts(queue),
+        "cards": cards_of(card_counts(queue)),
         "to_review": needing_review(actor, queue) if queue.n_failed else 0,
         "explained": explain_queue(actor, queue),
         "breaker_failure": breaker_failure(queue),

@@ -1,13 +1,14 @@
 """The Items page's query string, as a filter and as the controls that show it."""
 
-from datetime import date, datetime, time, timedelta
+from datetime import date
 from typing import Any
 
 from django import forms
 from django.http import QueryDict
-from django.utils import timezone
 
+from queues.console.cards import CARDS
 from queues.console.choices import queue_choices
+from queues.console.days import end_of, start_of
 from queues.errors import Invalid
 from queues.inputs.base import parse
 from queues.inputs.item_filter import ItemFilter
@@ -21,17 +22,7 @@ SINGLE = (
     *("search", "queue", "folder", "batch", "priority", "from", "to"),
     *("overdue", "reviewer", "cause", "reference"),
 )
-STATES = [
-    ("waiting", "Waiting"),
-    ("prioritized", "Prioritized"),
-    ("active", "Active"),
-    ("completed", "Completed"),
-    ("failed", "Failed"),
-    ("delayed", "Delayed"),
-    ("waitingChildren", "Waiting-children"),
-    ("paused", "Paused"),
-    ("canceled", "Canceled"),
-]
+STATES = [*((card.listed_as, card.label) for card in CARDS.values()), ("canceled", "Canceled")]
 
 
 def given(query: QueryDict) -> dict[str, str]:
@@ -44,17 +35,15 @@ def given(query: QueryDict) -> dict[str, str]:
 def read_filter(query: QueryDict) -> ItemFilter:
     values: dict[str, Any] = given(query)
     values["batchId"] = values.pop("batch", None)
-    values["createdFrom"] = _midnight(values.pop("from", None))
-    values["createdBefore"] = _midnight(values.pop("to", None), days_later=1)
+    values["createdFrom"] = start_of(_date(values.pop("from", None)))
+    values["createdBefore"] = end_of(_date(values.pop("to", None)))
     return parse(ItemFilter, values)
 
 
-def _midnight(day: str | None, days_later: int = 0) -> datetime | None:
-    if day is None:
-        return None
+def _date(text: str | None) -> date | None:
     try:
-        return timezone.make_aware(datetime.combine(date.fromisoformat(day) + timedelta(days_later), time()))
-    except (ValueError, OverflowError):
+        return date.fromisoformat(text) if text else None
+    except ValueError:
         raise Invalid("A date is written as 2030-12-31.") from None
 
 

@@ -39,6 +39,7 @@ def items(request: ConsoleRequest) -> HttpResponse:
     if request.htmx.target == "items":
         return render(request, "items/_list.html", context)
     context["controls"] = filters.filter_controls(matches, values)
+    context["in_use"] = len(values.keys() & context["controls"].fields.keys())
     context["chips"] = [
         (
             name,

@@ -5,6 +5,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from queues.access import scope
 from queues.access.requests import ConsoleRequest
+from queues.console.cards import cards_of
 from queues.console.catalogue.folders import manages_a_folder
 from queues.console.forms import asked
 from queues.errors import Invalid
@@ -12,23 +13,11 @@ from queues.inputs.base import parse
 from queues.inputs.overview import OverviewFilter, PauseSelection, QueueSelection
 from queues.models import Role
 from queues.operations.overview import pause_queues, resume_queues
-from queues.reports.counts import CardCounts
 from queues.reports.failures import needing_review
 from queues.reports.overview import overview
 from queues.reports.reasons import counted
 from queues.reports.trouble import SHOWN_OF_A_KIND
 
-# Each card's name in a list's URL, its label and its colour.
-CARDS = {
-    "waiting": ("waiting", "Waiting", "waiting"),
-    "prioritized": ("prioritized", "Prioritized", "prioritized"),
-    "active": ("active", "Active", "active"),
-    "completed": ("completed", "Completed", "completed"),
-    "failed": ("failed", "Failed", "failed"),
-    "delayed": ("delayed", "Delayed", "delayed"),
-    "waiting_children": ("waitingChildren", "Waiting-children", "blocked"),
-    "paused": ("paused", "Paused", "paused"),
-}
 TROUBLED = {
     "alert": "queues with alerts",
     "held": "held queues",
@@ -48,8 +37,8 @@ def page(request: ConsoleRequest) -> HttpResponse:
         "report": report,
         "wanted": wanted,
         "narrowed_to": TROUBLED.get(wanted.show),
-        "cards": _cards(report.counts),
-        "rows": [(row, _cards(row.counts), row.code in operated) for row in report.queues.items],
+        "cards": cards_of(report.counts),
+        "rows": [(row, cards_of(row.counts), row.code in operated) for row in report.queues.items],
         "more_trouble": [
             (kind, count, TROUBLED[kind])
             for kind, count in report.troubled_queues.items()
@@ -94,7 +83,3 @@ def resume(request: ConsoleRequest) -> HttpResponse:
 
 def _back(request: ConsoleRequest) -> HttpResponse:
     return redirect(f"/?{request.GET.urlencode()}".removesuffix("?"))
-
-
-def _cards(counts: CardCounts) -> list[tuple[str, str, str, int]]:
-    return [(*CARDS[name], count) for name, count in counts]

@@ -1,15 +1,14 @@
-from datetime import date, datetime, time, timedelta
 from typing import Any
 
 from django import forms
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.utils import timezone
 from django.views.decorators.http import require_safe
 
 from queues.access import scope
 from queues.access.requests import ConsoleRequest
 from queues.console.charts import Chart, Series
+from queues.console.days import end_of, start_of
 from queues.console.forms import OperationForm
 from queues.engine import clock
 from queues.inputs.stats import FolderPeriod
@@ -37,7 +36,7 @@ def page(request: ConsoleRequest) -> HttpResponse:
     chosen = request.GET.get("range", "") if request.GET.get("range") in RANGES else "24h"
 
     def report(dates: dict[str, Any]) -> StatsShape:
-        start, end = _midnight(dates["first"]), _midnight(dates["last"], DAY)
+        start, end = start_of(dates["first"]), end_of(dates["last"])
         if not start and not end:
             start = clock.now() - RANGES[chosen]
         period = FolderPeriod.model_validate({"from": start, "to": end, "folder": folder and folder.path})
@@ -57,16 +56,10 @@ def page(request: ConsoleRequest) -> HttpResponse:
     return render(request, "stats/page.html", context, status=form.status)
 
 
-def _midnight(day: date | None, later: timedelta = timedelta()) -> datetime | None:
-    if day is None:
-        return None
-    return timezone.make_aware(datetime.combine(min(day, date.max - later) + later, time()))
-
-
 def _charts(found: StatsShape) -> dict[str, Chart]:
     def chart(title: str, *parts: tuple[str, str, str], **options: Any) -> Chart:
         series = [
-            Series(label, state, [getattr(point, name) or 0 for point in found.series])
+            Series(label, state, [getattr(point, name) for point in found.series])
             for label, state, name in parts
         ]
         return Chart(title=title, times=[point.start for point in found.series], series=series, **options)

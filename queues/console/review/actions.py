@@ -51,7 +51,7 @@ def act(request: ConsoleRequest, name: str) -> HttpResponse:
     action, words = ACTIONS[name], all_kinds().get(name)
     seen = parse(Seen, {"unique_keys": request.POST.getlist("keys")})
     items = list(review.find_seen(request.actor, seen))
-    subject = str(items[0]) if len(items) == 1 else f"{len(items):,} items"
+    subject = _subject(items)
     inbox = inbox_in(request, request.GET) if "view" in request.GET else None
     on_item = "on_item" in request.POST
     query = query_of(inbox) if inbox else ""
@@ -79,6 +79,13 @@ def act(request: ConsoleRequest, name: str) -> HttpResponse:
         "skip": f"/review/next?{query}&after={items[0].key}" if on_item and inbox else "",
     }
     return render(request, "review/_action.html", context, status=form.status)
+
+
+def _subject(items: list[Item]) -> str:
+    first, *others = items
+    if others:
+        return f"{len(items):,} items"
+    return f"line {first.line:,}" if first.line and not first.reference else str(first)
 
 
 def _form(request: ConsoleRequest, name: str, items: list[Item]) -> OperationForm:

@@ -52,6 +52,8 @@ def page(request: ConsoleRequest, key: UUID) -> HttpResponse:
         "attempts": history.attempts(actor, item.key, _paging(request, "attempts")),
         "entries": [(entry, *_told(entry)) for entry in entries.rows],
         "next_entries": entries.next,
+        # Only an item that was added by hand has an entry for that.
+        "ends_unrecorded": not entries.next and all(e.action != "item.added" for e in entries.rows),
         "attachment_bytes": limits.ATTACHMENT_BYTES,
         "comments": discussion.comments(actor, item.key, _paging(request, "comments")),
         "attachments": discussion.attachments(actor, item.key, _paging(request, "attachments")),
