@@ -113,6 +113,8 @@ STORABLE = BeforeValidator(storable_text)
 WHOLE = BeforeValidator(_not_a(bool, "a whole number"))
 
 Text = Annotated[str, Field(max_length=limits.TEXT_CHARS), STORABLE]
+# Short enough for a request line.
+Search = Annotated[str, Field(max_length=500), STORABLE]
 Name = Annotated[str, Field(min_length=1, max_length=128), BeforeValidator(_one_line), STORABLE]
 # An id, a code, a name or a path that points at something stored.
 Handle = Annotated[str, Field(min_length=1, max_length=255), STORABLE]

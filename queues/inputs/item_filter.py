@@ -3,7 +3,7 @@ from uuid import UUID
 
 from pydantic import BeforeValidator, ConfigDict, Field
 
-from queues.inputs.base import STORABLE, WHOLE, Handle, Input, Moment, NonNegative
+from queues.inputs.base import WHOLE, Handle, Input, Moment, NonNegative, Search
 from queues.inputs.items import PriorityName, Reference
 from queues.inputs.paging import Paging
 from queues.models import FailureKind, ReviewStatus
@@ -51,7 +51,7 @@ class ItemFilter(Input):
     reviewer: Annotated[Handle | None, Field(description="A username or id, `me`, or `none`.")] = None
     review_status: Annotated[list[ReviewStatus], SEVERAL] = []
     reference: Reference | None = None
-    search: Annotated[str, Field(max_length=500), STORABLE] | None = None
+    search: Search | None = None
 
 
 class ItemQuery(ItemFilter, Paging):

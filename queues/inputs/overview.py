@@ -2,7 +2,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from queues.inputs.base import Handle, Input, Text
+from queues.inputs.base import Handle, Input, Search
 from queues.inputs.control import PauseInput
 from queues.inputs.paging import Paging
 
@@ -12,7 +12,7 @@ TroubleKind = Literal["alert", "held", "failures", "overdue", "webhooks"]
 class OverviewFilter(Paging):
     """The cursor counts queues, in the order of their names."""
 
-    search: Text = Field(default="", description="Any part of a queue's name, code or folder.")
+    search: Search = Field(default="", description="Any part of a queue's name, code or folder.")
     show: Literal["all", "busy", "trouble"] | TroubleKind = "all"
 
 

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, Field, model_validator
 
 from queues.access.scope import as_uuid
-from queues.inputs.base import WHOLE, Handle, Input, JsonObject, Name, NonNegative, Positive, Text
+from queues.inputs.base import WHOLE, Handle, Input, JsonObject, Name, NonNegative, Positive, Search, Text
 from queues.inputs.paging import Paging
 from queues.models import RetentionAction
 from queues.models.folder import SHARED
@@ -76,7 +76,7 @@ class AdminQueueChanges(QueueChanges):
 class CatalogueFilter(Paging):
     """`name` matches any part of a name."""
 
-    name: Text = ""
+    name: Search = ""
     folder: Handle | None = None
 
 
