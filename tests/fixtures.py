@@ -30,7 +30,9 @@ def advance(db, monkeypatch):
     from queues.engine import sql
 
     real, ahead = sql.clock, [timedelta()]
-    monkeypatch.setattr(sql, "clock", lambda: f"({real()} + {ahead[0] // timedelta(microseconds=1)})")
+    monkeypatch.setattr(
+        sql, "clock", lambda **how: f"({real(**how)} + {ahead[0] // timedelta(microseconds=1)})"
+    )
 
     def forward(**duration):
         ahead[0] += timedelta(**duration)

@@ -59,7 +59,7 @@ def claim(
         ledger.count(ready, ready._replace(state="active"), alike, rows[0][0])
     claims = [
         Claim(
-            pk, attempt, queue.pk, nonce, revision, trigger, uuids[group_id], reference, bool(policy), content
+            pk, attempt, queue.id, nonce, revision, trigger, uuids[group_id], reference, bool(policy), content
         )
         for pk, _, nonce, attempt, revision, group_id, trigger, _, reference, policy, content in rows
         if group_id in uuids

@@ -1,29 +1,30 @@
 """A queue's bounded lifecycle log."""
 
 from collections.abc import Mapping
-from datetime import datetime
 
 from queues import limits
 from queues.engine import sql
 from queues.models import Event, Queue
-from queues.models.fields import to_micros
 
 # Rows under the floor are already out of sight, so they are deleted this many at a time.
 SWEEP = 256
 
 
 def write(
-    queues: Mapping[int, Queue], events: Mapping[tuple[int, str], tuple[int, int | None]], now: datetime
+    queues: Mapping[int, Queue],
+    events: Mapping[tuple[int, str], tuple[int, int | None]],
+    now: int,
+    write: sql.Write,
 ) -> None:
     rows = []
     for (queue_id, kind), (count, item_id) in events.items():
         queue = queues[queue_id]
         queue.event_last += 1
-        rows.append((queue_id, queue.event_last, to_micros(now), kind, count, item_id))
+        rows.append((queue_id, queue.event_last, now, kind, count, item_id))
         queue.event_floor = max(queue.event_floor, queue.event_last - limits.EVENTS)
         if queue.event_floor and queue.event_last % SWEEP == 0:
             _sweep(queue)
-    sql.insert(Event, ("queue_id", "number", "at", "kind", "count", "first_item_id"), rows)
+    sql.insert(Event, ("queue_id", "number", "at", "kind", "count", "first_item_id"), rows, write)
 
 
 def trim(queue: Queue, keep: int, through: int | None = None) -> int:

@@ -23,12 +23,12 @@ def locked(*queues: Queue | int, descendants: bool = False, turn: bool = False) 
     wanted = set(named)
     while True:
         with transaction.atomic():
-            rows = sql.lock(Queue, list(wanted))
+            rows, now = sql.lock_queues(list(wanted), turn=turn)
             reach = {linked for row in rows for linked in row.linked_ids}
             if descendants:
                 reach |= _descendants(named)
             if reach <= wanted:
-                with _books(rows, turn=turn) as ledger:
+                with _books(rows, now, turn=turn) as ledger:
                     yield ledger
                 return
             # Let go and start over with the wider set, to keep to id order: two flows may cross.
@@ -37,10 +37,10 @@ def locked(*queues: Queue | int, descendants: bool = False, turn: bool = False) 
 
 
 @contextmanager
-def _books(rows: list[Queue], *, turn: bool) -> Iterator[Ledger]:
+def _books(rows: list[Queue], now: int, *, turn: bool) -> Iterator[Ledger]:
     if getattr(connection, "has_ledger", False):
         raise RuntimeError("A second ledger would overwrite the counts of the first.")
-    ledger = Ledger(rows, from_micros(sql.begin_work(turn=turn)))
+    ledger = Ledger(rows, from_micros(now))
     connection.has_ledger = True  # type: ignore[attr-defined]
     try:
         yield ledger
@@ -50,21 +50,25 @@ def _books(rows: list[Queue], *, turn: bool) -> Iterator[Ledger]:
     for group in ledger.groups.values():
         groups.note_ending(ledger, group)
     tallies.write(ledger.failures)
-    metrics.write(ledger.figures, ledger.now)
-    events.write(ledger.queues, ledger.events, ledger.now)
+    writes = sql.Writes()
+    metrics.write(ledger.figures, now, writes)
+    events.write(ledger.queues, ledger.events, now, writes)
     woken = [queue for queue in rows if room.set_wake_time(queue, ledger.now)]
-    _write_changes(ledger, rows, STATE_FIELDS)
-    _write_changes(ledger, list(ledger.groups.values()))
+    _write_changes(ledger, rows, writes, STATE_FIELDS)
+    _write_changes(ledger, list(ledger.groups.values()), writes)
+    writes.send()
     if not turn and any(
         clock.elapsed_ms(ledger.now, q.wake_at or ledger.now) < wakeup.SOON_MS for q in woken
     ):
         transaction.on_commit(wakeup.wake_workers)
 
 
-def _write_changes(ledger: Ledger, rows: Sequence[Model], allowed: Collection[str] | None = None) -> None:
+def _write_changes(
+    ledger: Ledger, rows: Sequence[Model], write: sql.Write, allowed: Collection[str] | None = None
+) -> None:
     changes = [(row, [n for n in ledger.changed(row) if allowed is None or n in allowed]) for row in rows]
     columns = sorted({name for _, names in changes for name in names})
-    sql.update_models([row for row, names in changes if names], columns)
+    sql.update_models([row for row, names in changes if names], columns, write)
 
 
 def _descendants(ids: set[int]) -> set[int]:

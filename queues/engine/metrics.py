@@ -8,16 +8,17 @@ of each under the keys h0, h1, … and w0, w1, …
 import math
 from collections import Counter
 from collections.abc import Mapping
-from datetime import datetime
 from typing import Any
+
+from pydantic_core import from_json, to_json
 
 from queues.engine import sql
 from queues.models import Bucket, Span
-from queues.models.fields import from_micros, to_micros
 
 BINS_PER_DOUBLING = 8
 COLUMNS = ("added", "completed", "failed")
 SPANS = Span.values
+NO_BUCKET = (None, "{}", 0, 0, 0)
 
 
 def time_endings(figures: Counter[str], count: int, *times: Any) -> None:
@@ -45,28 +46,28 @@ def percentile_ms(details: Mapping[str, int], histogram: str, share: float) -> f
     return None
 
 
-def write(figures: Mapping[int, Counter[str]], now: datetime) -> None:
+def write(figures: Mapping[int, Counter[str]], now: int, write: sql.Write) -> None:
     if not figures:
         return
-    starts = {span: to_micros(now) // (span * 10**6) * (span * 10**6) for span in SPANS}
-    found = sql.fetch(
-        Bucket,
-        f"WHERE {sql.among('queue_id')} AND span IN (%s, %s) AND start IN (%s, %s)",
+    starts = {span: now - now % (span * 10**6) for span in SPANS}
+    found = sql.run(
+        f"""SELECT queue_id, span, start, id, CAST(details AS text), {", ".join(COLUMNS)}
+        FROM {Bucket._meta.db_table}
+        WHERE {sql.among("queue_id")} AND span IN (%s, %s) AND start IN (%s, %s)""",
         [sql.listed(list(figures)), *starts, *starts.values()],
     )
-    current = {(b.queue_id, b.span): b for b in found if to_micros(b.start) == starts[b.span]}
-    old, new = list(current.values()), []
+    stored = {row[:3]: row[3:] for row in found}
+    old, new = [], []
     for queue_id, counts in figures.items():
         for span, start in starts.items():
-            bucket = current.get((queue_id, span))
-            if bucket is None:
-                empty = dict.fromkeys(COLUMNS, 0)
-                bucket = Bucket(queue_id=queue_id, span=span, start=from_micros(start), details={}, **empty)
-                new.append(bucket)
-            for name, count in counts.items():
-                if name in COLUMNS:
-                    setattr(bucket, name, getattr(bucket, name) + count)
-                else:
-                    bucket.details[name] = bucket.details.get(name, 0) + count
-    sql.insert_models(new)
-    sql.update_models(old, [*COLUMNS, "details"])
+            bucket_id, text, *columns = stored.get((queue_id, span, start), NO_BUCKET)
+            details = from_json(text)
+            for name in counts.keys() - COLUMNS:
+                details[name] = details.get(name, 0) + counts[name]
+            sums = [so_far + counts[name] for name, so_far in zip(COLUMNS, columns, strict=True)]
+            if bucket_id:
+                old.append((*sums, to_json(details).decode(), bucket_id))
+            else:
+                new.append((*sums, to_json(details).decode(), queue_id, span, start))
+    sql.insert(Bucket, (*COLUMNS, "details", "queue_id", "span", "start"), new, write)
+    sql.update(Bucket, (*COLUMNS, "details"), old, write)

@@ -10,12 +10,15 @@ from typing import Any, TypeVar
 
 import psycopg
 from django.db import connections, models
+from django.db.models.base import ModelState
+from psycopg.pq import Format
 from pydantic_core import to_json
 
 from queues.models import Item, Queue
 
 M = TypeVar("M", bound=models.Model)
 Row = Sequence[Any]
+Write = Callable[[str, Sequence[Any]], object]
 
 ITEM = Item._meta.db_table
 QUEUE = Queue._meta.db_table
@@ -24,10 +27,7 @@ COPY_FROM = 50
 ONE_BY_ONE = 3
 CLOCK = "(extract(epoch FROM clock_timestamp()) * 1000000)::bigint"
 # A frozen process must not keep its locks, so the statement that takes them also limits them.
-LOCKING = (
-    "AND (SELECT set_config('idle_in_transaction_session_timeout', '15s', true)) IS NOT NULL "
-    "ORDER BY id FOR NO KEY UPDATE"
-)
+IDLE_LIMIT = "set_config('idle_in_transaction_session_timeout', '15s', true)"
 # A queue's table grows a thousandfold between two ANALYZEs, so a turn's plans must not follow statistics.
 PLANS_OFF = (
     "jit",
@@ -38,8 +38,11 @@ PLANS_OFF = (
     "enable_mergejoin",
 )
 TURN_SETTINGS = ", ".join(
-    f"set_config('{setting}', '{value}', true)"
-    for setting, value in {**dict.fromkeys(PLANS_OFF, "off"), "plan_cache_mode": "force_generic_plan"}.items()
+    [
+        IDLE_LIMIT,
+        "set_config('plan_cache_mode', 'force_generic_plan', true)",
+        *(f"set_config('{setting}', 'off', true)" for setting in PLANS_OFF),
+    ]
 )
 CLAIMED = (
     "id, rank, nonce, attempt, revision, group_id, trigger_id, priority, reference, "
@@ -50,23 +53,45 @@ NEXT_READY = f"""
     ORDER BY rank, id LIMIT %s"""
 
 
+@cache
 def on_postgres() -> bool:
     return connections["default"].vendor == "postgresql"
 
 
-def run(statement: str, params: Sequence[Any] = ()) -> list[Row]:
-    """Prepared on the server, unlike the ORM's statements."""
+def run(statement: str, params: Sequence[Any] = (), *, binary: bool = False) -> list[Row]:
+    """Prepared on the server, unlike the ORM's statements. `binary` speeds many rows of plain types."""
     database = connections["default"]
-    if database.vendor == "postgresql":
-        database.ensure_connection()
-        database.connection.prepare_threshold = 2
-        with database.wrap_database_errors:
-            cursor = database._prepare_cursor(psycopg.Cursor(database.connection))  # type: ignore[attr-defined]
+    if not on_postgres():
+        cursor = database.cursor()
         cursor.execute(statement, params)
-        return cursor.fetchall() if cursor.rownumber is not None else []
-    cursor = database.cursor()
-    cursor.execute(statement, params)
-    return cursor.fetchall()
+        return cursor.fetchall()
+    if database.connection is None:
+        database.ensure_connection()
+    database.connection.prepare_threshold = 2
+    with database.wrap_database_errors:
+        plain = psycopg.Cursor(database.connection)
+    plain.format = Format.BINARY if binary else Format.TEXT
+    database._prepare_cursor(plain).execute(statement, params)  # type: ignore[attr-defined]
+    return plain.fetchall() if plain.rownumber is not None else []
+
+
+class Writes:
+    """Changes to different rows that need no answer. PostgreSQL gets them in one round trip."""
+
+    def __init__(self) -> None:
+        self.statements: list[tuple[str, Sequence[Any]]] = []
+
+    def __call__(self, statement: str, params: Sequence[Any]) -> None:
+        self.statements.append((statement, params))
+
+    def send(self) -> None:
+        if on_postgres() and len(self.statements) > 1:
+            *others, last = (statement for statement, _ in self.statements)
+            ahead = ", ".join(f"w{number} AS ({statement})" for number, statement in enumerate(others))
+            run(f"WITH {ahead} {last}", [value for _, params in self.statements for value in params])
+        else:
+            for statement, params in self.statements:
+                run(statement, params)
 
 
 def among(column: str) -> str:
@@ -81,35 +106,49 @@ def listed(ids: Sequence[int]) -> str:
     return f"{{{text[1:-1]}}}" if on_postgres() else text
 
 
-def clock() -> str:
-    """An expression for the time at which the statement runs."""
-    return f"(SELECT {CLOCK})" if on_postgres() else "clock_micros()"
+def clock(*, each_row: bool = False) -> str:
+    """An expression for the time at which the statement runs, or at which it gives each row."""
+    if not on_postgres():
+        return "clock_micros()"
+    return CLOCK if each_row else f"(SELECT {CLOCK})"
 
 
 def read_clock() -> int:
     return run(f"SELECT {clock()}")[0][0]
 
 
-def begin_work(*, turn: bool) -> int:
-    """Set up the transaction that has just taken its locks, and read the clock."""
-    return run(f"SELECT {clock()}, {TURN_SETTINGS}")[0][0] if turn and on_postgres() else read_clock()
-
-
 def lock(model: type[M], ids: Sequence[int]) -> list[M]:
-    # On SQLite the transaction already holds the one write lock.
-    locking = LOCKING if on_postgres() else "ORDER BY id"
-    return fetch(model, f"WHERE {among('id')} {locking}", [listed(ids)])
+    return _models(model, run(_locking(model, IDLE_LIMIT), [listed(ids)]))
 
 
-def fetch(model: type[M], clauses: str, params: Sequence[Any]) -> list[M]:
-    select, names, converters = _reader(model)
+def lock_queues(ids: Sequence[int], *, turn: bool) -> tuple[list[Queue], int]:
+    """The queues, and the time once all are locked."""
+    locking = _locking(Queue, TURN_SETTINGS if turn else IDLE_LIMIT)
+    rows = run(f"SELECT *, {clock(each_row=True)} FROM ({locking}) AS locked", [listed(ids)])
+    return _models(Queue, [row[:-1] for row in rows]), rows[-1][-1] if rows else read_clock()
+
+
+def _locking(model: type[models.Model], settings: str) -> str:
+    chosen = f"{_reader(model)[0]} WHERE {among('id')}"
+    if not on_postgres():
+        return f"{chosen} ORDER BY id"  # The transaction already holds the one write lock.
+    return f"{chosen} AND (SELECT concat({settings})) IS NOT NULL ORDER BY id FOR NO KEY UPDATE"
+
+
+def _models(model: type[M], rows: Sequence[Row]) -> list[M]:
+    _, names, converters = _reader(model)
     database = connections["default"]
     found = []
-    for row in run(f"{select} {clauses}", params):
+    for row in rows:
         values = list(row)
         for position, convert, column in converters:
-            values[position] = convert(values[position], column, database)
-        found.append(model.from_db("default", names, values))
+            if values[position] is not None:
+                values[position] = convert(values[position], column, database)
+        # As unpickling does it. `from_db` sets each of a queue's 70 fields through its descriptor.
+        loaded, state = model.__new__(model), ModelState()
+        state.adding, state.db = False, "default"
+        vars(loaded).update(zip(names, values, strict=True), _state=state)
+        found.append(loaded)
     return found
 
 
@@ -134,6 +173,7 @@ def claim(queue_id: int, lane: str, start: Sequence[int], count: int, claimant: 
         f"""UPDATE {ITEM} SET state = 'active', started_at = %s, worker_id = %s, performer_id = %s,
         lease_ms = %s, lease_until = %s WHERE {chosen} RETURNING {CLAIMED}""",
         [*claimant, queue_id, lane, *start, count],
+        binary=True,
     )
 
 
@@ -167,6 +207,7 @@ def complete(ended_at: int, results: Sequence[tuple[int, int, bytes | None]]) ->
         AND (state = 'active') IS TRUE
         RETURNING id, watched, queue_id, group_id, run_at, started_at, due_at""",
         [ended_at, *params],
+        binary=True,
     )
 
 
@@ -178,13 +219,15 @@ def next_item_ids(count: int) -> Sequence[int]:
     return range(last + 1, last + 1 + count)
 
 
-def insert(model: type[models.Model], columns: Sequence[str], rows: Sequence[Row]) -> None:
+def insert(
+    model: type[models.Model], columns: Sequence[str], rows: Sequence[Row], write: Write = run
+) -> None:
     if not rows:
         return
     target, values = f"{model._meta.db_table} ({_quoted(columns)})", f"({', '.join(['%s'] * len(columns))})"
     database = connections["default"]
     if len(rows) < COPY_FROM:
-        run(
+        write(
             f"INSERT INTO {target} VALUES {', '.join([values] * len(rows))}", [v for row in rows for v in row]
         )
     elif on_postgres():
@@ -202,23 +245,24 @@ def insert_models(objects: Sequence[models.Model]) -> None:
         insert(type(objects[0]), columns, _stored(objects, columns))
 
 
-def update_models(objects: Sequence[models.Model], columns: Sequence[str]) -> None:
+def update_models(objects: Sequence[models.Model], columns: Sequence[str], write: Write = run) -> None:
     """Write these columns, with each object's own values."""
-    if not objects or not columns:
-        return
-    meta, database = objects[0]._meta, connections["default"]
-    rows = _stored(objects, [*columns, "id"])
+    if objects and columns:
+        update(type(objects[0]), columns, _stored(objects, [*columns, "id"]), write)
+
+
+def update(model: type[models.Model], columns: Sequence[str], rows: Sequence[Row], write: Write) -> None:
+    """Each row is the columns' values and then an id."""
+    meta, database = model._meta, connections["default"]
     assignments = ", ".join(f'"{name}" = %s' for name in columns)
     by_id = f"UPDATE {meta.db_table} SET {assignments} WHERE id = %s"
     if len(rows) <= ONE_BY_ONE:
         for row in rows:
-            run(by_id, row)
+            write(by_id, row)
     elif on_postgres():
-        arrays = ", ".join(
-            f"%s::{_field(meta.model, name).cast_db_type(database)}[]" for name in [*columns, "id"]
-        )
+        arrays = ", ".join(f"%s::{_field(model, name).cast_db_type(database)}[]" for name in [*columns, "id"])
         changes = ", ".join(f'"{name}" = v."{name}"' for name in columns)
-        run(
+        write(
             f"UPDATE {meta.db_table} t SET {changes} FROM unnest({arrays}) AS v ({_quoted(columns)}, id) "
             f"WHERE t.id = v.id AND {among('t.id')}",
             [*map(list, zip(*rows, strict=True)), listed([row[-1] for row in rows])],

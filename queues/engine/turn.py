@@ -1,6 +1,6 @@
 """A turn is one transaction: record what has arrived, then claim as much as slots and limits allow."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from math import ceil
@@ -16,6 +16,9 @@ from queues.models.fields import EPOCH
 
 # A turn looks at this many awake queues. The rest get the next turn, so the cost of one is bounded.
 QUEUES_PER_TURN = 4
+
+# The most that a worker's process will take from a queue, or None for as many as it has slots.
+Most = Callable[[Queue], int | None]
 
 
 class Outlook(NamedTuple):
@@ -57,7 +60,13 @@ def wakes_within(ms: int) -> bool:
 
 
 def take_turn(
-    worker_id: int, reports: Sequence[Report], notes: Sequence[progress.Note] = (), *, free: int, idle: bool
+    worker_id: int,
+    reports: Sequence[Report],
+    notes: Sequence[progress.Note] = (),
+    *,
+    free: int,
+    idle: bool,
+    most: Most = lambda queue: None,
 ) -> Turn:
     """`free` and `idle` describe the worker's process once these reports are in."""
     ahead = outlook() if free else Outlook([])
@@ -70,17 +79,20 @@ def take_turn(
         flows.spread_news(ledger)
         for queue in ledger.queues.values():
             delays.release_due(ledger, queue)
-        turn = _share_slots(ledger, Claimant(worker_id=worker_id), ahead, free=free, idle=idle)
+        turn = _share_slots(ledger, Claimant(worker_id=worker_id), ahead, most, free=free, idle=idle)
     turn.more = ahead.is_partial or any(
         queue.wake_at and queue.wake_at <= ledger.now for queue in ledger.queues.values()
     )
     return turn
 
 
-def _share_slots(ledger: Ledger, claimant: Claimant, ahead: Outlook, *, free: int, idle: bool) -> Turn:
+def _share_slots(
+    ledger: Ledger, claimant: Claimant, ahead: Outlook, most: Most, *, free: int, idle: bool
+) -> Turn:
     turn = Turn()
     queues = [queue for queue in ledger.queues.values() if queue.priority >= ahead.lowest_fair_priority]
     queues.sort(key=lambda queue: (-queue.priority, queue.n_active, queue.last_claim_at or EPOCH))
+    left = {queue.pk: free if (count := most(queue)) is None else count for queue in queues}
     for _, level in groupby(queues, key=lambda queue: queue.priority):
         equals = list(level)
         for queue in equals:
@@ -93,9 +105,10 @@ def _share_slots(ledger: Ledger, claimant: Claimant, ahead: Outlook, *, free: in
         while free and (equals := [queue for queue in equals if _can_start(ledger, queue, Lane.WORKER)]):
             share, unfilled = ceil(free / len(equals)), []
             for queue in equals:
-                claims = claim(ledger, queue, Lane.WORKER, min(share, free), claimant)
+                claims = claim(ledger, queue, Lane.WORKER, min(share, free, left[queue.pk]), claimant)
                 turn.claims += claims
                 free -= len(claims)
+                left[queue.pk] -= len(claims)
                 if len(claims) < share:
                     unfilled.append(queue)
             equals = [queue for queue in equals if queue not in unfilled]

@@ -21,14 +21,13 @@ from queues.triggers.run import Run
 from queues.workers.catalogue import Catalogue
 from queues.workers.flights import CLEAN_UP_SECONDS, Flight, Flights
 from queues.workers.heartbeat import Heartbeat
+from queues.workers.share import Share
 
 logger = logging.getLogger(__name__)
 
 # A running drain can't receive a Celery message, so with slots free it asks an index this often.
 POLL_SECONDS = 0.015
 LINGER_SECONDS = 1.0
-# After one run lands, the longest wait for more to share its turn.
-GATHER_SECONDS = 0.003
 RECONNECT_SECONDS = 0.5
 WEDGED_AFTER_SECONDS = 10
 KEY_RETRY_MS = 30_000
@@ -39,7 +38,7 @@ class Drain:
     def __init__(self, heartbeat: Heartbeat, slots: int, is_stopping: Callable[[], bool]) -> None:
         self.heartbeat, self.vitals = heartbeat, heartbeat.vitals
         self.slots, self.is_stopping = slots, is_stopping
-        self.flights = Flights()
+        self.flights, self.share = Flights(), Share()
         self.triggers = Catalogue(self.flights.client)
         self.reports: list[Report] = []
         self.notes: deque[Note] = deque(maxlen=UNSENT_NOTES)
@@ -67,13 +66,21 @@ class Drain:
         self._look_for_stuck_runs()
         self.alone = self.alone and bool(flying)
         free = self.slots - len(flying) if claiming and not self.alone and not self.stuck else 0
+        self.share.update(flying, self.vitals.processes)
         notes = [self.notes.popleft() for _ in range(len(self.notes))]
         try:
             if self.disconnected:
                 in_hand = {flight.claim.item_id for flight in flying} | {r.item_id for r in self.reports}
                 stalls.give_back_unseen(self.vitals.worker_id, in_hand)
                 self.disconnected = False
-            taken = turn.take_turn(self.vitals.worker_id, self.reports, notes, free=free, idle=not flying)
+            taken = turn.take_turn(
+                self.vitals.worker_id,
+                self.reports,
+                notes,
+                free=free,
+                idle=not flying,
+                most=self.share.left_of,
+            )
             self.reports, self.alone = [], self.alone or taken.alone
             self._start(taken.claims)
         except (Error, KeyMissing) as error:
@@ -89,7 +96,11 @@ class Drain:
             )
             self.heartbeat.exit_then_report([flight.report(flight.timed_out()) for flight in self.stuck])
         self.can_take_more = taken.more and 0 < len(taken.claims) < free
-        if taken.more and len(flying) == self.slots and not self.called_for_help:
+        if (
+            taken.more
+            and (len(flying) == self.slots or self.share.processes > 1)
+            and not self.called_for_help
+        ):
             self.called_for_help = True
             wakeup.wake_workers()
         return busy or bool(taken.claims)
@@ -139,7 +150,7 @@ class Drain:
 
     def _wait(self) -> None:
         if not self.can_take_more and self.flights.wait(1, POLL_SECONDS):
-            self.flights.wait((len(self.flights.flying) + 1) // 2, GATHER_SECONDS)
+            self.flights.gather()
 
     def _expects_work(self) -> bool:
         try:

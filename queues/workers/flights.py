@@ -21,6 +21,13 @@ from queues.workers.catalogue import Runnable
 SHUT_DOWN = "The worker was shut down during the run."
 # How long a cancelled coroutine gets to clean up before it counts as stuck.
 CLEAN_UP_SECONDS = 3
+# After one run lands, the wait for more to share its turn, and the longest while the triggers use the core.
+GATHER_SECONDS, BUSY_GATHER_SECONDS = 0.002, 0.03
+
+
+def trigger_time() -> float:
+    """On the drain's thread: the processor time of every other."""
+    return time.process_time() - time.thread_time()
 
 
 @dataclass(slots=True, eq=False)
@@ -90,6 +97,14 @@ class Flights:
         self._awaited = count
         self._arrival.clear()
         return len(self._landed) >= count or self._arrival.wait(seconds)
+
+    def gather(self) -> None:
+        """Let more runs land. While they keep the core busy, a turn would only take it from them."""
+        deadline, used = time.monotonic() + BUSY_GATHER_SECONDS, trigger_time()
+        while not self.wait(len(self.flying), GATHER_SECONDS) and time.monotonic() < deadline:
+            before, used = used, trigger_time()
+            if used - before < GATHER_SECONDS / 2:
+                return
 
     def collect(self) -> list[Report]:
         reports = []

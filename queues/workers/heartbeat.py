@@ -36,6 +36,8 @@ class Vitals(ctypes.Structure):
     _fields_ = (
         ("worker_id", ctypes.c_int64),
         ("draining", ctypes.c_bool),
+        # The live worker processes of the whole install.
+        ("processes", ctypes.c_int64),
         # On the monotonic clock. Past it every running function is overdue, and the drain has not noticed.
         ("wedged_at", ctypes.c_double),
     )
@@ -114,6 +116,7 @@ class _Companion:
             if not row.update(heartbeat_at=now, draining=self.vitals.draining):
                 identity = {"host": socket.gethostname(), "pid": self.worker.pid, "slots": self.slots}
                 self.vitals.worker_id = Worker.objects.create(started_at=now, heartbeat_at=now, **identity).pk
+            self.vitals.processes = Worker.objects.alive(now).count()
         except psutil.NoSuchProcess:
             return False
         except Error:
