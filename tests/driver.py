@@ -50,13 +50,19 @@ class Driver:
     def __init__(self):
         now = clock.now()
         self.worker = Worker.objects.create(host="test", pid=1, slots=100, started_at=now, heartbeat_at=now)
+        self.last_ledger = None
+
+    def take_turn(self, reports, **options):
+        turn = take_turn(self.worker.pk, reports, last=self.last_ledger, **options)
+        self.last_ledger = turn.ledger
+        return turn
 
     def claim(self, count=100, idle=True):
-        return take_turn(self.worker.pk, [], free=count, idle=idle).claims
+        return self.take_turn([], free=count, idle=idle).claims
 
     def report(self, claims, result):
         reports = [Report(claim.item_id, claim.attempt, claim.queue_id, result) for claim in claims]
-        take_turn(self.worker.pk, reports, free=0, idle=True)
+        self.take_turn(reports, free=0, idle=True)
 
     def complete(self, claims, result=None):
         self.report(claims, outcome.completed(result))

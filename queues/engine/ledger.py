@@ -30,8 +30,26 @@ class Ledger:
         self.failures: Counter[Place] = Counter()
         # Items that others wait for, and whose state has changed since those were last told.
         self.news: set[int] = set()
+        # The stored buckets that this transaction knows, as `metrics` keeps them.
+        self.buckets: dict[tuple[int, int, int], Any] = {}
+        # Nobody has written these queues since this process's last turn.
+        self.follows_on = False
+        self._known_groups: dict[int, ItemGroup] = {}
         self._loaded: dict[tuple[type, int], dict[str, Any]] = {}
         self._remember(self.queues.values())
+
+    def follow(self, last: "Ledger") -> None:
+        """Take over what a committed ledger read, if it is still true. That spares a turn two statements."""
+        groups, buckets, stamps = last.groups, last.buckets, last._stamps()
+        # This transaction changes them in place, and may yet fail.
+        last.groups, last.buckets, last.queues = {}, {}, {}
+        if stamps == self._stamps():
+            self.follows_on, self.buckets = True, buckets
+            # A group on the move is also written under its other queue's lock.
+            self._known_groups = {pk: group for pk, group in groups.items() if not group.moving_from_id}
+
+    def _stamps(self) -> dict[int, int]:
+        return {pk: queue.stamp for pk, queue in self.queues.items()}
 
     def queue(self, queue: Queue | int) -> Queue:
         """The locked copy: the one to read and change."""
@@ -44,7 +62,12 @@ class Ledger:
 
     def lock_groups(self, ids: Iterable[int | None]) -> None:
         if missing := [pk for pk in set(ids) if pk is not None and pk not in self.groups]:
-            groups = sql.lock(ItemGroup, missing)
+            known = self._known_groups
+            groups = (
+                [known[pk] for pk in missing]
+                if known.keys() >= set(missing)
+                else sql.lock(ItemGroup, missing)
+            )
             self.groups |= {group.pk: group for group in groups}
             self._remember(groups)
 

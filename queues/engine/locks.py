@@ -1,10 +1,10 @@
 """The transaction in which every writer works: queues in id order, then groups, then items."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
+from random import getrandbits
 
 from django.db import connection, transaction
-from django.db.models import Model
 
 from queues.engine import clock, events, flows, groups, metrics, room, sql, tallies, wakeup
 from queues.engine.ledger import Ledger
@@ -51,11 +51,10 @@ def _books(rows: list[Queue], now: int, *, turn: bool) -> Iterator[Ledger]:
         groups.note_ending(ledger, group)
     tallies.write(ledger.failures)
     writes = sql.Writes()
-    metrics.write(ledger.figures, now, writes)
+    metrics.write(ledger, now, writes)
     events.write(ledger.queues, ledger.events, now, writes)
     woken = [queue for queue in rows if room.set_wake_time(queue, ledger.now)]
-    _write_changes(ledger, rows, writes, STATE_FIELDS)
-    _write_changes(ledger, list(ledger.groups.values()), writes)
+    _write_rows(ledger, writes)
     writes.send()
     if not turn and any(
         clock.elapsed_ms(ledger.now, q.wake_at or ledger.now) < wakeup.SOON_MS for q in woken
@@ -63,12 +62,15 @@ def _books(rows: list[Queue], now: int, *, turn: bool) -> Iterator[Ledger]:
         transaction.on_commit(wakeup.wake_workers)
 
 
-def _write_changes(
-    ledger: Ledger, rows: Sequence[Model], write: sql.Write, allowed: Collection[str] | None = None
-) -> None:
-    changes = [(row, [n for n in ledger.changed(row) if allowed is None or n in allowed]) for row in rows]
-    columns = sorted({name for _, names in changes for name in names})
-    sql.update_models([row for row, names in changes if names], columns, write)
+def _write_rows(ledger: Ledger, write: sql.Write) -> None:
+    queues, groups = list(ledger.queues.values()), list(ledger.groups.values())
+    of_queues = {name for queue in queues for name in ledger.changed(queue)}.intersection(STATE_FIELDS)
+    of_groups = {name for group in groups for name in ledger.changed(group)}
+    if of_queues or of_groups or ledger.figures:
+        for queue in queues:
+            queue.stamp = getrandbits(62)
+        sql.update_models(queues, sorted({*of_queues, "stamp"}), write)
+        sql.update_models(groups, sorted(of_groups), write)
 
 
 def _descendants(ids: set[int]) -> set[int]:

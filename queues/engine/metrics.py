@@ -13,12 +13,12 @@ from typing import Any
 from pydantic_core import from_json, to_json
 
 from queues.engine import sql
+from queues.engine.ledger import Ledger
 from queues.models import Bucket, Span
 
 BINS_PER_DOUBLING = 8
 COLUMNS = ("added", "completed", "failed")
 SPANS = Span.values
-NO_BUCKET = (None, "{}", 0, 0, 0)
 
 
 def time_endings(figures: Counter[str], count: int, *times: Any) -> None:
@@ -46,28 +46,36 @@ def percentile_ms(details: Mapping[str, int], histogram: str, share: float) -> f
     return None
 
 
-def write(figures: Mapping[int, Counter[str]], now: int, write: sql.Write) -> None:
-    if not figures:
+def write(ledger: Ledger, now: int, write: sql.Write) -> None:
+    if not ledger.figures:
         return
     starts = {span: now - now % (span * 10**6) for span in SPANS}
-    found = sql.run(
+    keys = [(queue_id, span, start) for queue_id in ledger.figures for span, start in starts.items()]
+    if not all(key in ledger.buckets for key in keys):
+        ledger.buckets = _stored(list(ledger.figures), starts)
+    old, new = [], []
+    for key in keys:
+        bucket_id, figures = ledger.buckets.get(key) or (None, Counter())
+        figures.update(ledger.figures[key[0]])
+        details = to_json({name: count for name, count in figures.items() if name not in COLUMNS})
+        values = (*(figures[name] for name in COLUMNS), details.decode())
+        if bucket_id:
+            old.append((*values, bucket_id))
+        else:
+            new.append((*values, *key))
+    sql.insert(Bucket, (*COLUMNS, "details", "queue_id", "span", "start"), new, write)
+    sql.update(Bucket, (*COLUMNS, "details"), old, write)
+
+
+def _stored(queue_ids: list[int], starts: dict[int, int]) -> dict[tuple[int, int, int], Any]:
+    """Each bucket's id and figures, by its queue, span and start."""
+    rows = sql.run(
         f"""SELECT queue_id, span, start, id, CAST(details AS text), {", ".join(COLUMNS)}
         FROM {Bucket._meta.db_table}
         WHERE {sql.among("queue_id")} AND span IN (%s, %s) AND start IN (%s, %s)""",
-        [sql.listed(list(figures)), *starts, *starts.values()],
+        [sql.listed(queue_ids), *starts, *starts.values()],
     )
-    stored = {row[:3]: row[3:] for row in found}
-    old, new = [], []
-    for queue_id, counts in figures.items():
-        for span, start in starts.items():
-            bucket_id, text, *columns = stored.get((queue_id, span, start), NO_BUCKET)
-            details = from_json(text)
-            for name in counts.keys() - COLUMNS:
-                details[name] = details.get(name, 0) + counts[name]
-            sums = [so_far + counts[name] for name, so_far in zip(COLUMNS, columns, strict=True)]
-            if bucket_id:
-                old.append((*sums, to_json(details).decode(), bucket_id))
-            else:
-                new.append((*sums, to_json(details).decode(), queue_id, span, start))
-    sql.insert(Bucket, (*COLUMNS, "details", "queue_id", "span", "start"), new, write)
-    sql.update(Bucket, (*COLUMNS, "details"), old, write)
+    return {
+        (queue_id, span, start): (pk, Counter(from_json(details) | dict(zip(COLUMNS, columns, strict=True))))
+        for queue_id, span, start, pk, details, *columns in rows
+    }

@@ -15,9 +15,6 @@ def bring_up_to_date(group: ItemGroup, seconds: float | None = None) -> bool:
             ledger.lock_groups([group.pk])
             if group.pk not in ledger.groups:  # Someone else has finished dropping it.
                 return True
-            ledger.lock_groups([group.pk])
-            if group.pk not in ledger.groups:
-                return True
             group = ledger.group(group)
             if not set(groups.queue_ids(group)) <= set(ledger.queues):
                 continue

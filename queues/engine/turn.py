@@ -43,6 +43,7 @@ class Turn:
     alone: bool = False
     # There is work that this turn left for another.
     more: bool = False
+    ledger: Ledger | None = None
 
 
 def outlook() -> Outlook:
@@ -67,19 +68,26 @@ def take_turn(
     free: int,
     idle: bool,
     most: Most = lambda queue: None,
+    last: Ledger | None = None,
 ) -> Turn:
-    """`free` and `idle` describe the worker's process once these reports are in."""
+    """`free` and `idle` describe the worker's process once these reports are in.
+
+    `last` is the ledger of its last turn.
+    """
     ahead = outlook() if free else Outlook([])
     wanted = {pk for pk, _ in ahead.awake} | {r.queue_id for r in reports} | {n.queue_id for n in notes}
     if not wanted:
         return Turn()
     with locked(*wanted, turn=True) as ledger:
+        if last:
+            ledger.follow(last)
         progress.record(ledger, [note for note in notes if note.queue_id in ledger.queues])
         settle(ledger, [report for report in reports if report.queue_id in ledger.queues], by_triggers=True)
         flows.spread_news(ledger)
         for queue in ledger.queues.values():
             delays.release_due(ledger, queue)
         turn = _share_slots(ledger, Claimant(worker_id=worker_id), ahead, most, free=free, idle=idle)
+    turn.ledger = ledger
     turn.more = ahead.is_partial or any(
         queue.wake_at and queue.wake_at <= ledger.now for queue in ledger.queues.values()
     )

@@ -495,7 +495,7 @@ class Migration(migrations.Migration):
                 ("line", models.PositiveIntegerField(null=True)),
                 (
                     "state",
-                    models.CharField(
+                    queues.models.fields.WordField(
                         choices=[
                             ("held", "Held"),
                             ("blocked", "Blocked"),
@@ -511,7 +511,7 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "lane",
-                    models.CharField(
+                    queues.models.fields.WordField(
                         choices=[("w", "Worker"), ("a", "Alone"), ("p", "Performer")], max_length=1
                     ),
                 ),
@@ -822,6 +822,7 @@ class Migration(migrations.Migration):
                 ("linked_ids", models.JSONField(default=list, editable=False)),
                 ("event_floor", models.BigIntegerField(default=0, editable=False)),
                 ("event_last", models.BigIntegerField(default=0, editable=False)),
+                ("stamp", models.BigIntegerField(default=0, editable=False)),
                 ("uuid", models.UUIDField(default=uuid.uuid4, editable=False, unique=True)),
                 ("name", models.CharField(max_length=128)),
                 ("code", models.CharField(max_length=140, unique=True)),

@@ -32,6 +32,15 @@ class InstantField(models.DateTimeField):
         return None if value is None else from_micros(value)
 
 
+class WordField(models.CharField):  # type: ignore[type-arg]
+    """One of our own words in a busy index, which PostgreSQL compares by bytes and not by language."""
+
+    def db_parameters(self, connection: Any) -> Any:
+        return super().db_parameters(connection) | {
+            "collation": "C" if connection.vendor == "postgresql" else None
+        }
+
+
 @models.IntegerField.register_lookup
 @models.CharField.register_lookup
 @models.ForeignKey.register_lookup

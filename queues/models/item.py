@@ -5,7 +5,7 @@ from django.db import models
 from django.db.models import Q
 
 from queues import codec
-from queues.models.fields import NEVER, UNCHECKED, InstantField, to_micros
+from queues.models.fields import NEVER, UNCHECKED, InstantField, WordField, to_micros
 from queues.models.group import ItemGroup
 from queues.models.keys import format_key
 from queues.models.queue import Queue
@@ -105,8 +105,8 @@ class Item(AttemptFields):
     trigger = models.ForeignKey(Trigger, models.DO_NOTHING, null=True, related_name="items", **UNCHECKED)
     # Where the item stood in its group's file.
     line = models.PositiveIntegerField(null=True)
-    state = models.CharField(max_length=9, choices=State)
-    lane = models.CharField(max_length=1, choices=Lane)
+    state = WordField(max_length=9, choices=State)
+    lane = WordField(max_length=1, choices=Lane)
     priority = models.PositiveSmallIntegerField(choices=Priority)
     rank = models.BigIntegerField()
     reference = models.CharField(max_length=128, null=True)

@@ -54,6 +54,8 @@ class QueueState(Counts):
     # The queue's events are those numbered above the floor, up to the last.
     event_floor = models.BigIntegerField(default=0, editable=False)
     event_last = models.BigIntegerField(default=0, editable=False)
+    # Drawn afresh whenever the engine writes this row, or the queue's groups or buckets.
+    stamp = models.BigIntegerField(default=0, editable=False)
 
     class Meta:
         abstract = True

@@ -1,6 +1,7 @@
 """The triggers of one worker process, ready to run and as fresh as their rows."""
 
-from collections.abc import Callable, Collection, Coroutine
+import time
+from collections.abc import Callable, Coroutine, Set
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +15,8 @@ from queues.triggers.function import FunctionTrigger
 from queues.triggers.http import HttpTrigger
 from queues.triggers.outcome import Ending, Outcome, failed
 from queues.triggers.run import Run
+
+RECHECK_SECONDS = 0.1
 
 
 @dataclass(slots=True, frozen=True, kw_only=True)
@@ -35,8 +38,14 @@ class Catalogue:
         self._versions: dict[int, int] = {}
         self._rows: dict[int, Trigger] = {}
         self._ready: dict[int, Runnable] = {}
+        self._checked: Set[int] = set()
+        self._checked_at = 0.0
 
-    def refresh(self, ids: Collection[int]) -> None:
+    def refresh(self, ids: Set[int], *, follows_on: bool) -> None:
+        """`follows_on`: nothing was added, resumed or retried since the last call, so no edit is awaited."""
+        if follows_on and ids <= self._checked and time.monotonic() < self._checked_at + RECHECK_SECONDS:
+            return
+        self._checked, self._checked_at = ids, time.monotonic()
         current = sql.run(
             f"SELECT id, version FROM {Trigger._meta.db_table} WHERE {sql.among('id')}",
             [sql.listed(list(ids))],

@@ -12,6 +12,7 @@ from django.db import Error, connection
 from queues import codec
 from queues.engine import flows, stalls, turn, wakeup
 from queues.engine.claim import Claim
+from queues.engine.ledger import Ledger
 from queues.engine.progress import Note
 from queues.engine.settle import Report
 from queues.errors import KeyMissing
@@ -45,6 +46,7 @@ class Drain:
         self.stuck: list[Flight] = []
         self.alone = self.disconnected = self.called_for_help = self.can_take_more = False
         self.next_look_at = 0.0
+        self.last_ledger: Ledger | None = None
 
     def run(self) -> None:
         """Returns when there is nothing to do, or once a shutdown has dealt with every run."""
@@ -80,9 +82,11 @@ class Drain:
                 free=free,
                 idle=not flying,
                 most=self.share.left_of,
+                last=self.last_ledger,
             )
             self.reports, self.alone = [], self.alone or taken.alone
-            self._start(taken.claims)
+            self.last_ledger = taken.ledger
+            self._start(taken.claims, follows_on=bool(taken.ledger and taken.ledger.follows_on))
         except (Error, KeyMissing) as error:
             if not self.disconnected:
                 logger.warning("A turn failed. Its outcomes are kept, and it is tried again: %s", error)
@@ -105,10 +109,10 @@ class Drain:
             wakeup.wake_workers()
         return busy or bool(taken.claims)
 
-    def _start(self, claims: list[Claim]) -> None:
+    def _start(self, claims: list[Claim], *, follows_on: bool) -> None:
         if not claims:
             return
-        self.triggers.refresh({claim.trigger_id for claim in claims})
+        self.triggers.refresh({claim.trigger_id for claim in claims}, follows_on=follows_on)
         flights, now = [], time.monotonic()
         for claim in claims:
             try:

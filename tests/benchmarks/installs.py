@@ -33,15 +33,23 @@ def invoice_row(number):
 
 def upload(stack, queue, count):
     """Returns the seconds from sending the file until every row is an item."""
+    return time_upload(stack, queue, count)[1]
+
+
+def time_upload(stack, queue, count):
+    """The seconds until the file is accepted, with every row on disk, and until every row is an item."""
     lines = [",".join(invoice_row(0)), *(",".join(invoice_row(number).values()) for number in range(count))]
     file = "\n".join(lines).encode()
     started = time.perf_counter()
     batch = stack.api.call("POST", f"{queue}/batches", files={"file": ("invoices.csv", file)})
-    while batch["importing"]:
-        time.sleep(0.1)
-        batch = stack.api.get(f"/batches/{batch['id']}")
+    seconds = []
+    for is_reached in (lambda b: b["runsRequested"] or b["error"], lambda b: not b["importing"]):
+        while not is_reached(batch):
+            time.sleep(0.1)
+            batch = stack.api.get(f"/batches/{batch['id']}")
+        seconds.append(time.perf_counter() - started)
     assert batch["runsRequested"] == count, batch
-    return time.perf_counter() - started
+    return seconds
 
 
 def time_runs(stack, queue, count):

@@ -5,19 +5,17 @@ from collections import defaultdict
 from tests.benchmarks import peer_celery, peer_pgqueuer
 from tests.benchmarks.endpoint import endpoint
 from tests.benchmarks.figures import print_table
-from tests.benchmarks.installs import installed, new_queue, time_runs, upload
+from tests.benchmarks.installs import installed, new_queue, time_runs, time_upload, upload
 
-NO_OP, HTTP, ADDING = (
-    "No-op runs, limit 100",
-    "HTTP runs, limit 100",
-    "CSV file to items; the peers' bulk add",
-)
+NO_OP, HTTP = "No-op runs, limit 100", "HTTP runs, limit 100"
+ACCEPTING, ENTERING = "CSV file accepted; the peers' bulk add", "CSV file accepted and all in the queue"
+FILE_ROWS = 400_000
 # Trigger, concurrency limit, items.
 CASES = {
-    NO_OP: ("no-op", 100, 80_000),
+    NO_OP: ("no-op", 100, 60_000),
     HTTP: ("endpoint", 100, 20_000),
-    "No-op runs, limit 10": ("no-op", 10, 12_000),
-    "No-op runs, limit 1": ("no-op", 1, 1500),
+    "No-op runs, limit 10": ("no-op", 10, 8000),
+    "No-op runs, limit 1": ("no-op", 1, 1000),
     "100 ms runs, limit 100": ("tenth-of-a-second", 100, 4000),
 }
 PEERS = {"PgQueuer": (peer_pgqueuer, 15_000), "Celery": (peer_celery, 4000)}
@@ -35,7 +33,7 @@ def run(options):
                 for name in cases.keys() & {NO_OP, HTTP}:
                     adding, running = module.measure(count, url if name == HTTP else None)
                     rates[name][peer].append(running)
-                    rates[ADDING][peer].append(adding)
+                    rates[ACCEPTING][peer].append(adding)
     print_table("Items a second", rates)
 
 
@@ -46,8 +44,13 @@ def _ours(setup, cases, url):
         for name, (trigger, limit, count) in cases.items():
             queue = new_queue(stack, trigger, limit)
             stack.api.post(f"{queue}/pause")
-            seconds = upload(stack, queue, count)
+            upload(stack, queue, count)
             yield name, time_runs(stack, queue, count)
-            if name == NO_OP:
-                yield ADDING, count / seconds
         stack.run("verify")
+        if NO_OP in cases:
+            queue = new_queue(stack, "no-op")
+            stack.api.post(f"{queue}/pause")
+            for name, seconds in zip(
+                (ACCEPTING, ENTERING), time_upload(stack, queue, FILE_ROWS), strict=True
+            ):
+                yield name, FILE_ROWS / seconds

@@ -80,7 +80,10 @@ class Postgres(Server):
             **self.account,
         )
         self.arguments = [programs / "postgres", "-D", "data", "-h", "127.0.0.1", "-p", str(self.port)]
-        self.arguments += ["--unix_socket_directories=", f"--fsync={'on' if durable else 'off'}"]
+        self.arguments += ["--unix_socket_directories="]
+        if not durable:
+            # An analysis can't see a test's open transaction, and would report its tables as empty.
+            self.arguments += ["--fsync=off", "--autovacuum=off"]
 
     def url(self, database="postgres"):
         return f"postgres://postgres@127.0.0.1:{self.port}/{database}"

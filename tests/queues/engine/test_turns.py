@@ -1,16 +1,17 @@
 from datetime import timedelta
+from unittest.mock import Mock
 
 import pytest
-from django.db import connection
+from django.db import OperationalError, connection
 from django.test.utils import CaptureQueriesContext
 
-from queues.engine import clock, delays, holds, locked, room, sql
+from queues.engine import clock, delays, groups, holds, locked, room, sql
 from queues.engine.settle import Report
 from queues.engine.turn import take_turn
 from queues.limits import SAFE_INTEGER
 from queues.models import Bucket, Item, Priority, Span
 from queues.triggers.outcome import completed
-from tests.driver import add, add_many, fresh
+from tests.driver import add, add_group, add_many, fresh
 from tests.factories import QueueFactory
 
 
@@ -150,6 +151,8 @@ def test_a_turn_takes_as_many_statements_for_sixty_items_as_for_two(driver):
 @pytest.mark.parametrize("analyzed_when_empty", [True, False])
 def test_a_claim_reads_its_index_in_order(queue, driver, analyzed_when_empty):
     if analyzed_when_empty:
+        if sql.on_postgres():  # Without this, the table's size would stay at zero after the rollback.
+            sql.run(f"TRUNCATE {sql.ITEM} CASCADE")
         sql.run(f"ANALYZE {sql.ITEM}")
     add_many(queue, 500)
     explain = "EXPLAIN" if sql.on_postgres() else "EXPLAIN QUERY PLAN"
@@ -173,3 +176,30 @@ def test_a_claim_reads_no_more_after_many_items_under_a_long_open_transaction(dr
     before = entries_read()
     assert len(driver.claim(10)) == 10
     assert 10 <= entries_read() - before <= 20
+
+
+def test_a_turn_reads_its_batch_again_after_anyone_else_has_written(driver):
+    queue = QueueFactory()
+    group = add_group(queue, 30)
+    driver.complete(driver.claim(5))
+    assert driver.take_turn([], free=5, idle=True).ledger.follows_on
+
+    with locked(queue) as ledger:
+        groups.pause(ledger, group)
+
+    assert driver.claim() == []
+    assert (fresh(group).n_active, fresh(group).n_completed) == (5, 5)
+
+
+def test_a_failed_turn_leaves_nothing_behind_for_the_next(driver, monkeypatch):
+    group = add_group(QueueFactory(), 30)
+    driver.complete(driver.claim(5))
+    claims = driver.claim(5)
+    with monkeypatch.context() as patch, pytest.raises(OperationalError):
+        patch.setattr(sql.Writes, "send", Mock(side_effect=OperationalError))
+        driver.complete(claims)
+
+    driver.complete(claims)
+
+    assert fresh(group).n_completed == 10
+    assert sum(Bucket.objects.filter(span=Span.MINUTE).values_list("completed", flat=True)) == 10
