@@ -51,6 +51,13 @@ def preview_batch(request: ApiRequest, q: str) -> Preview:
     return preview.preview_file(request.actor, q, *with_file(request, BatchInput))
 
 
+@router.post(
+    "/queues/{q}/batches/problems.csv", openapi_extra=described(BatchInput) | openapi.download("text/csv")
+)
+def download_problems(request: ApiRequest, q: str) -> StreamingHttpResponse:
+    return attachment(preview.file_problems(request.actor, q, *with_file(request, BatchInput)))
+
+
 @router.post("/batches/sample", response={201: BatchShape})
 def run_sample_batch(request: ApiRequest) -> Status[BatchShape]:
     return Status(201, BatchShape.of(sample.run_sample_batch(request.actor, request.creation_id)))

@@ -3,7 +3,7 @@
 import hashlib
 import io
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import PurePosixPath
@@ -79,6 +79,10 @@ def at_hand(origin: Source | str, max_bytes: int, seconds: float) -> Iterator[So
             error.details["fields"] = {"csv_url": error.message}
             raise
         yield Source(name_in(origin), file)
+
+
+def to_preview(data: FileInput, uploaded: Source | None) -> AbstractContextManager[Source]:
+    return at_hand(given(data, uploaded), limits.FILE_BYTES, PREVIEW_SECONDS)
 
 
 def keep(source: Source, user: User | None) -> Upload:

@@ -54,7 +54,7 @@ def receive_upload(actor: Actor, data: FileInput, uploaded: Source | None = None
     """Keep a file for a day, to be previewed and then started."""
     if not scope.queues(actor, Role.OPERATOR).exists():
         raise Forbidden("This needs the operator role on a queue.")
-    with sources.at_hand(sources.given(data, uploaded), limits.FILE_BYTES, sources.PREVIEW_SECONDS) as source:
+    with sources.to_preview(data, uploaded) as source:
         return sources.keep(source, actor.user)
 
 

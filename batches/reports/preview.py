@@ -1,6 +1,7 @@
 """What a file would become, before anything is stored or run."""
 
 from collections.abc import Iterator
+from contextlib import ExitStack
 from itertools import islice
 from uuid import UUID
 
@@ -73,7 +74,7 @@ def preview_file(
     actor: Actor, queue_id: str | UUID, data: BatchInput, uploaded: Source | None = None
 ) -> Preview:
     queue = scope.find_queue(actor, queue_id, Role.OPERATOR)
-    with sources.at_hand(sources.given(data, uploaded), limits.FILE_BYTES, sources.PREVIEW_SECONDS) as source:
+    with sources.to_preview(data, uploaded) as source:
         digest = source.digest()
         return preview_table(actor, queue, open_table(source.file, data.read_options), data, digest)
 
@@ -118,20 +119,38 @@ def preview_table(actor: Actor, queue: Queue, table: Table, settings: BatchSetti
     )
 
 
+def file_problems(
+    actor: Actor, queue_id: str | UUID, data: BatchInput, uploaded: Source | None = None
+) -> Download:
+    queue = scope.find_queue(actor, queue_id, Role.OPERATOR)
+    with ExitStack() as stack:
+        source = stack.enter_context(sources.to_preview(data, uploaded))
+        return _whole_files_problems(source, data, queue, stack)
+
+
 def upload_problems(actor: Actor, queue: Queue, upload: Upload, settings: BatchSettings) -> Download:
     scope.require_role(actor, queue, Role.OPERATOR)
-    with upload.open() as file:
-        headers = open_table(file, settings.read_options).headers
+    with ExitStack() as stack:
+        source = Source(upload.name, stack.enter_context(upload.open()))
+        return _whole_files_problems(source, settings, queue, stack)
+
+
+def _whole_files_problems(
+    source: Source, settings: BatchSettings, queue: Queue, stack: ExitStack
+) -> Download:
+    """The download takes over `stack`, which holds the file open."""
+    table = open_table(source.file, settings.read_options)
+    held_open = stack.pop_all()
 
     def problems() -> Iterator[Problem]:
-        with upload.open() as file:
+        with held_open:
             try:
-                for piece in _checked(open_table(file, settings.read_options), settings, queue):
+                for piece in _checked(table, settings, queue):
                     yield from (entry for entry in piece if isinstance(entry, Problem))
             except (Invalid, TooLarge) as error:
                 yield Problem(error.details.get("line", 1), error.details.get("cause", error.message), [])
 
-    return problem_list(upload.name, headers, problems())
+    return problem_list(source.label, table.headers, problems())
 
 
 def _checked(table: Table, settings: BatchSettings, queue: Queue) -> Iterator[list[Entry]]:

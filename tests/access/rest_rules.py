@@ -153,6 +153,7 @@ BATCHES = [
     *reading(VIEWER, *under("/api/batches/$batch", "results.csv failed.xlsx skipped.csv deliveries")),
     Rule(f"POST {Q}/batches", OPERATOR, ROWS),
     Rule(f"POST {Q}/batches/preview", OPERATOR, ROWS, changes=False),
+    Rule(f"POST {Q}/batches/problems.csv", OPERATOR, ROWS, changes=False),
     Rule("POST /api/batches/sample", OPERATOR),
     Rule("DELETE /api/batches/$batch", OPERATOR),
     Rule("POST /api/batches/$open_batch/stop", OPERATOR),

@@ -8,7 +8,7 @@ from batches.upkeep.imports import MOST_READINGS, import_files, next_to_read
 from queues import limits, stored_files
 from queues.models import Item, ItemGroup, StagedChunk
 from queues.upkeep.groups import catch_up_groups
-from tests.batches.conftest import numbered
+from tests.batches.conftest import numbered, rows_of
 
 
 class Crash(BaseException):
@@ -132,6 +132,8 @@ def test_the_preview_of_a_large_file_says_how_far_it_checked_and_the_import_chec
     assert (seen["estimated"], seen["rowsChecked"], seen["problemCount"]) == (True, 10, 0)
 
     monkeypatch.setattr(entries, "STEP", 1000)
+    listed = api.post(f"/queues/{queue.code}/batches/problems.csv", {"csvUrl": server.url()})
+    assert [(row[0], row[2:]) for row in rows_of(listed)[1:]] == [("3002", ["1", "2", "3"])]
     batch = upload(text)
     upkeep()
     assert "Line 3002" in api.get(batch).json()["error"]
