@@ -16,6 +16,7 @@ from queues.errors import Duplicate, WrongState
 from queues.inputs.bulk_actions import BulkActionInput
 from queues.inputs.item_filter import ItemFilter
 from queues.models import BulkAction, Item, Role
+from queues.models.item import ReviewStatus
 from queues.operations import flow_safety, journal, verdicts
 from queues.operations.bulk.actions import start_bulk_action
 from queues.portions import portions
@@ -32,7 +33,8 @@ class Corrected(Shape):
 
 def retry_failed(actor: Actor, batch_id: str | UUID, uuid: UUID | None = None) -> tuple[Batch, BulkAction]:
     batch = _retryable(actor, batch_id)
-    failed = ItemFilter(batch_id=batch.uuid, state=["failed"])
+    undecided = [ReviewStatus.NONE, ReviewStatus.IN_REVIEW]
+    failed = ItemFilter(batch_id=batch.uuid, state=["failed"], review_status=undecided)
     action = start_bulk_action(actor, BulkActionInput(kind="retry", filter=failed, confirmed=True), uuid)
     return Batch.objects.get(pk=batch.pk), action
 

@@ -97,6 +97,8 @@ def preview_table(actor: Actor, queue: Queue, table: Table, settings: BatchSetti
             break
     earlier = made_from(actor, digest).first()
     is_http = trigger is not None and trigger.kind == TriggerKind.HTTP
+    # A queue's own trigger may live in a folder that the actor can't see.
+    is_visible = trigger is not None and scope.triggers(actor, *scope.ANY_ROLE).filter(pk=trigger.pk).exists()
     return Preview(
         format=table.format,
         encoding=table.options.encoding,
@@ -113,7 +115,7 @@ def preview_table(actor: Actor, queue: Queue, table: Table, settings: BatchSetti
         rows_checked=rows,
         problem_count=problem_count,
         problems=problems,
-        request=_request(trigger, first) if trigger and is_http and first else None,
+        request=_request(trigger, first) if trigger and is_http and is_visible and first else None,
         missing_columns=_missing(trigger, first) if trigger and is_http and first else [],
         same_file_as=earlier.uuid if earlier else None,
     )

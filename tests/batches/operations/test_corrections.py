@@ -93,3 +93,11 @@ def test_a_file_with_too_much_text_is_refused_whole_with_the_line(api, failed, m
 
     assert (reply.status_code, "line 3" in reply.json()["message"]) == (413, True)
     assert api.get(failed).json()["runsFailed"] == 2
+
+
+@pytest.mark.parametrize(("route", "fields"), [("status", {"status": "Verified"}), ("abandon", {})])
+def test_retrying_the_failed_rows_leaves_those_that_a_reviewer_closed(api, failed, driver, route, fields):
+    closed = Item.objects.get(reference="007")
+    assert api.post(f"/reviews/{route}", {"uniqueKeys": [closed.unique_key], **fields}).status_code == 200
+    api.post(f"{failed}/retry-failed")
+    assert [item.attempt for item in Item.objects.order_by("id")[:2]] == [1, 2]

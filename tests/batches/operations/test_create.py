@@ -6,7 +6,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from batches.models import Batch, SkippedRows
 from queues.models import Item, ItemGroup, JournalEntry, Priority, ReservedReference, StagedChunk
 from tests.batches.conftest import numbered, rows_of
-from tests.factories import QueueFactory
+from tests.factories import FolderFactory, QueueFactory, TriggerFactory
 
 RAGGED = "A,B\n1,2\n3,4\n5,6\n7,8,9\n10,11\n"
 
@@ -121,3 +121,11 @@ def test_batches_need_an_operator_of_the_queue(api_as, queue, start, who, status
     for part in ("", "/results.csv", "/failed.xlsx", "/skipped.csv", "/deliveries"):
         assert other.get(batch + part).status_code == (200 if status == 403 else 404)
     assert len(other.get("/batches").json()["items"]) == (status == 403)
+
+
+@pytest.mark.parametrize(("folder", "shown"), [("Shared", True), ("Sales", False)])
+def test_the_preview_shows_a_request_only_to_those_who_may_see_its_trigger(api, folder, shown):
+    url = "https://example.com/hidden/{B}"
+    trigger = TriggerFactory(kind="http", url=url, method="POST", folder=FolderFactory(path=folder))
+    path = f"/queues/{QueueFactory(trigger=trigger).code}/batches/preview"
+    assert (b"/hidden/1" in api.post(path, {"csvData": "B\n1\n"}).content) == shown
