@@ -1,5 +1,6 @@
 """The console's components. Each renders the template of its name in `templates/components`."""
 
+from functools import lru_cache
 from typing import Any
 
 from django import template
@@ -19,8 +20,12 @@ TONE_ICONS = {"success": "circle-check", "warning": "triangle-alert", "error": "
 
 def _render(name: str, attributes: dict[str, Any] | None = None, /, **values: Any) -> str:
     """`attributes` go on the outer element: `data_poll="/x"` becomes `data-poll="/x"`."""
-    attrs = flatatt({key.replace("_", "-"): value for key, value in (attributes or {}).items()})
+    attrs = flatatt({key.replace("_", "-"): value for key, value in attributes.items()}) if attributes else ""
     return render_to_string(f"components/{name}.html", {"attrs": attrs, **values})
+
+
+# For components that pages repeat with the same plain values. Typed, since safe text equals unsafe text.
+_render_once = lru_cache(maxsize=2048, typed=True)(_render)
 
 
 @register.simple_tag
@@ -37,7 +42,7 @@ def sidebar(context: Context, under: str = "") -> dict[str, Any]:
 
 @register.simple_tag
 def icon(name: str, size: int = 16) -> str:
-    return _render("icon", name=name, size=size)
+    return _render_once("icon", name=name, size=size)
 
 
 @register.simple_block_tag
@@ -78,7 +83,7 @@ def selection_bar(content: str) -> str:
 
 @register.simple_tag
 def count_card(label: str, count: int, state: str, href: str, note: str = "") -> str:
-    return _render("count_card", label=label, count=count, state=state, href=href, note=note)
+    return _render_once("count_card", label=label, count=count, state=state, href=href, note=note)
 
 
 @register.simple_tag
@@ -88,12 +93,12 @@ def stat(label: str, value: object, note: str = "") -> str:
 
 @register.simple_tag
 def badge(state: str, label: str = "") -> str:
-    return _render("badge", state=state, label=label or state.replace("_", "-").capitalize())
+    return _render_once("badge", state=state, label=label or state.replace("_", "-").capitalize())
 
 
 @register.simple_tag
 def status_dot(state: str, label: str) -> str:
-    return _render("status_dot", state=state, label=label)
+    return _render_once("status_dot", state=state, label=label)
 
 
 @register.simple_tag

@@ -14,7 +14,7 @@ from queues.console.cards import cards_of
 from queues.console.catalogue.folders import manages_a_folder
 from queues.console.charts import Chart, Series
 from queues.console.choices import queue_choices
-from queues.console.control.forms import POLICY_FORMS, PromoteForm
+from queues.console.control.controls import draw_controls
 from queues.engine import clock
 from queues.inputs.base import parse
 from queues.inputs.paging import Paging
@@ -37,29 +37,12 @@ def show(request: ConsoleRequest) -> HttpResponse:
     if not code:
         return render(request, "queue_control/no_queues.html", {"may_create": manages_a_folder(actor)})
     queue = viewed_queue(actor, code)
-    cursors = {name: request.GET[name] for name in ("minutes", "events") if request.GET.get(name)}
-    context = {
-        **queue_context(actor, queue),
-        **_minutes(queue, cursors.get("minutes")),
-        "address": f"{request.path}?{urlencode({'queue': queue.code, **cursors})}",
-        "cursors": cursors,
-        "cards": cards_of(card_counts(queue)),
-        "to_review": needing_review(actor, queue) if queue.n_failed else 0,
-        "explained": explain_queue(actor, queue),
-        "breaker_failure": breaker_failure(queue),
-        "limits": policies.limits(queue),
-        "events": activity.list_events(
-            queue, parse(Paging, {"limit": EVENTS_SHOWN, "cursor": cursors.get("events")})
-        ),
-        "event_count": activity.event_count(queue),
-        "promote_form": PromoteForm(),
-        "forms": {form.policy.name.lower(): form(queue) for form in POLICY_FORMS.values()},
-    }
+    if request.htmx.target == "history":
+        return render(request, "queue_control/_history.html", _history(request, queue))
     if request.htmx.target == "control":
-        return render(request, "queue_control/_refresh.html", context)
-    return render(
-        request, "queue_control/page.html", {**context, "choices": queue_choices(actor, Role.VIEWER)}
-    )
+        return render(request, "queue_control/_refresh.html", _state(actor, queue))
+    context = _state(actor, queue) | _history(request, queue) | {"choices": queue_choices(actor, Role.VIEWER)}
+    return render(request, "queue_control/page.html", context)
 
 
 @require_safe
@@ -71,11 +54,37 @@ def picker(request: ConsoleRequest, code: str) -> HttpResponse:
     return render(request, "queue_control/_picker.html", context)
 
 
+def _state(actor: Actor, queue: Queue) -> dict[str, Any]:
+    context, limits = queue_context(actor, queue), policies.limits(queue)
+    return context | {
+        "cards": cards_of(card_counts(queue)),
+        "to_review": needing_review(actor, queue) if queue.n_failed else 0,
+        "explained": explain_queue(actor, queue),
+        "breaker_failure": breaker_failure(queue),
+        "limits": limits,
+        "controls": draw_controls(context, limits),
+    }
+
+
+def _history(request: ConsoleRequest, queue: Queue) -> dict[str, Any]:
+    cursors = {name: request.GET[name] for name in ("minutes", "events") if request.GET.get(name)}
+    events = parse(Paging, {"limit": EVENTS_SHOWN, "cursor": cursors.get("events")})
+    return {
+        **queue_context(request.actor, queue),
+        **_minutes(queue, cursors.get("minutes")),
+        "address_of_history": f"{request.path}?{urlencode({'queue': queue.code, **cursors})}",
+        "cursors": cursors,
+        "events": activity.list_events(queue, events),
+        "event_count": activity.event_count(queue),
+    }
+
+
 def queue_context(actor: Actor, queue: Queue) -> dict[str, Any]:
     return {
         "queue": queue,
         "base": f"/queue-control/{queue.code}",
         "may_act": scope.has_role(actor, queue, Role.OPERATOR),
+        "is_admin": actor.is_superuser,
     }
 
 

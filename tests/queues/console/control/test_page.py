@@ -83,3 +83,32 @@ def test_the_breakers_hold_shows_the_error_and_resume_lifts_it(client, queue, dr
     assertContains(client.get("/queue-control"), "&lt;401&gt; Key expired")
     assertContains(client.post(f"{BASE}/resume"), "Resumed: 0 items ready")
     assert fresh(queue).holds == []
+
+
+def poll(client, queue, part="control"):
+    return client.get(f"/queue-control?queue={queue.code}", headers={"HX-Request": "true", "HX-Target": part})
+
+
+def test_a_poll_shows_each_user_their_own_forms(client_as, queue):
+    viewer, operator, admin = (poll(client_as(role), queue).text for role in ("viewer", "operator", "admin"))
+    assert 'class="controls form" disabled' in viewer
+    assert 'class="controls form" disabled' not in operator
+    assert "/admin/queues/queue/" in admin
+    assert "/admin/queues/queue/" not in operator
+
+
+def test_a_poll_follows_a_rate_limit_as_it_is_set_and_runs_out(client_as, api_as, queue, advance):
+    client = client_as("operator")
+    assert 'value="777"' not in poll(client, queue).text
+    api_as("operator").put(f"/queues/{queue.code}/rate-limit", {"limit": 777, "duration": 1, "ttl": 9000})
+    assert 'value="777"' in poll(client, queue).text
+    advance(seconds=10)
+    assert 'value="777"' not in poll(client, queue).text
+
+
+def test_a_poll_leaves_the_history_to_a_poll_of_its_own(client_as, queue, django_assert_max_num_queries):
+    client = client_as("admin")
+    poll(client, queue)
+    with django_assert_max_num_queries(6):
+        assert 'id="events"' not in poll(client, queue).text
+    assert 'id="events"' in poll(client, queue, "history").text
