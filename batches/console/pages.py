@@ -12,7 +12,7 @@ from batches.transfers import attachment
 from queues.access import scope
 from queues.access.actor import Actor
 from queues.access.requests import ConsoleRequest
-from queues.console.choices import queue_choices
+from queues.console.choices import queue_choices, trigger_name
 from queues.console.forms import asked
 from queues.engine import clock
 from queues.inputs.paging import Paging
@@ -59,6 +59,8 @@ def show(request: ConsoleRequest, batch_id: UUID) -> HttpResponse:
         "causes": causes,
         "any_to_review": any(cause.needing_review for cause in causes),
         "trial": _trial(batch) if batch.on_trial else [],
+        "trigger": batch.trigger and trigger_name(actor, batch.trigger),
+        "on_done_trigger": batch.on_done_trigger and trigger_name(actor, batch.on_done_trigger),
         "receiver": url and parse_url(url).host,
         "deliveries": deliveries.list_deliveries(actor, batch_id, DELIVERIES_SHOWN).rows if url else [],
         **_progress(batch),

@@ -41,8 +41,13 @@ def keep_offering(form: Any, name: str, label: str) -> None:
 
 def keep_offering_trigger(form: Any, actor: Actor, trigger: Trigger | None) -> None:
     if trigger:
-        is_seen = actor.has_role_in(trigger.folder_id, Role.VIEWER)
-        keep_offering(form, "trigger_id", trigger.name if is_seen else "A trigger in another folder")
+        keep_offering(form, "trigger_id", trigger_name(actor, trigger))
+
+
+def trigger_name(actor: Actor, trigger: Trigger) -> str:
+    """A queue or a batch may use a trigger that its reader can't see."""
+    is_seen = actor.has_role_in(trigger.folder_id, Role.VIEWER)
+    return trigger.name if is_seen else "A trigger in another folder"
 
 
 def _told_apart(rows: Sequence[tuple[object, str, object]]) -> Choices:

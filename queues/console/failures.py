@@ -44,7 +44,7 @@ def is_api(request: HttpRequest) -> bool:
 
 def reply_to(request: HttpRequest, error: QueueControlError) -> HttpResponse:
     if is_api(request):
-        reply = error_reply(error)
+        reply = error_reply(error, request.path)
     else:
         # Drawing the page for its user reads the database, which may be what failed.
         personal = request if error.status < 500 and hasattr(request, "actor") else None

@@ -9,7 +9,6 @@ from django.utils import timezone
 from django.utils.cache import patch_cache_control
 
 from queues.access.actor import Actor
-from queues.api.root import error_reply
 from queues.console import failures
 from queues.errors import Invalid, NotFound, QueueControlError
 
@@ -43,7 +42,7 @@ class ConsoleMiddleware(LoginRequiredMiddleware):
     def process_response(self, request: HttpRequest, response: HttpResponse) -> HttpResponse:
         if response.status_code == 405 and failures.is_api(request):
             allowed = ", ".join(sorted(response["Allow"].split(", ")))
-            response = error_reply(failures.WrongMethod(f"This route takes {allowed}."))
+            response = failures.reply_to(request, failures.WrongMethod(f"This route takes {allowed}."))
             response["Allow"] = allowed
         if "Cache-Control" not in response:
             patch_cache_control(response, private=True, no_cache=True)

@@ -8,14 +8,14 @@ from django.views.decorators.http import require_safe
 
 from queues import codec, limits
 from queues.access import scope
-from queues.access.actor import Actor
 from queues.access.requests import ConsoleRequest
+from queues.console.choices import trigger_name
 from queues.console.forms import filled
 from queues.console.review.inbox import inbox_in, query_of
 from queues.engine import clock
 from queues.inputs.base import parse
 from queues.inputs.paging import Paging
-from queues.models import Item, JournalEntry, ReviewStatus, Role, State
+from queues.models import Item, JournalEntry, ReviewStatus, Role, State, Trigger
 from queues.models.item import UNFINISHED, UNSTARTED
 from queues.operations.items import role_to_change
 from queues.reports import discussion, history
@@ -72,8 +72,8 @@ def payload(request: ConsoleRequest, key: UUID, name: str) -> HttpResponse:
 def _runner(actor: Actor, item: Item) -> str:
     if item.trigger_id is None:
         return "A performer"
-    seen = scope.triggers(actor, Role.VIEWER).filter(pk=item.trigger_id)
-    return seen.values_list("name", flat=True).first() or "A trigger"
+    trigger = Trigger.objects.filter(pk=item.trigger_id).first()
+    return trigger_name(actor, trigger) if trigger else "A deleted trigger"
 
 
 def _paging(request: ConsoleRequest, card: str) -> Paging:

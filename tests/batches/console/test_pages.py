@@ -130,3 +130,13 @@ def test_retrying_the_failed_rows_leaves_closed_reviews_alone(client, preview, d
 
     assert (fresh(abandoned).state, fresh(still_open).state) == ("failed", "ready")
     assert "Retry the failed rows" not in client.get(address).text
+
+
+def test_a_batch_does_not_name_a_trigger_of_a_hidden_folder(client, client_as, preview, queue, driver):
+    queue.trigger = TriggerFactory(name="Pay salaries", folder__path="Payroll")
+    queue.save(update_fields=["trigger"])
+    address = start_from(client, preview("Name\none\n")).url
+
+    for path in (address, f"/items/{Item.objects.get().key}"):
+        assert "Pay salaries" not in client.get(path).text
+        assert "Pay salaries" in client_as("admin").get(path).text

@@ -2,6 +2,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
+from queues.models import Queue
 from queues.triggers.outcome import Ending, failed
 from tests.driver import add
 
@@ -68,3 +69,11 @@ def test_a_blocked_parent_says_why_and_draws_its_flow(queue, driver, client_as):
     assert "the-child" in page.context["why"].message
     assert 'id="why"' in page.text
     assert f'href="/items/{child.key}"' in page.text
+
+
+def test_an_item_outlives_its_trigger(queue, driver, client_as):
+    item = add(queue)
+    driver.fail_all()
+    Queue.objects.update(trigger=None)
+    queue.trigger.delete()
+    assert "A deleted trigger" in client_as("viewer").get(f"/items/{item.key}").text
