@@ -55,7 +55,7 @@ def write(ledger: Ledger, now: int, write: sql.Write) -> None:
         ledger.buckets = _stored(list(ledger.figures), starts)
     old, new = [], []
     for key in keys:
-        bucket_id, figures = ledger.buckets.get(key) or (None, Counter())
+        bucket_id, figures = ledger.buckets.get(key) or (None, Counter[str]())
         figures.update(ledger.figures[key[0]])
         details = to_json({name: count for name, count in figures.items() if name not in COLUMNS})
         values = (*(figures[name] for name in COLUMNS), details.decode())

@@ -32,7 +32,7 @@ class InstantField(models.DateTimeField):
         return None if value is None else from_micros(value)
 
 
-class WordField(models.CharField):  # type: ignore[type-arg]
+class WordField(models.CharField):
     """One of our own words in a busy index, which PostgreSQL compares by bytes and not by language."""
 
     def db_parameters(self, connection: Any) -> Any:

@@ -59,9 +59,8 @@ def journal(request: ConsoleRequest) -> HttpResponse:
 
 def _query(values: dict[str, Any]) -> JournalQuery:
     """Both days are included, in the user's zone."""
-    return JournalQuery(
-        **values | {"since": start_of(values.get("since")), "until": end_of(values.get("until"))}
-    )
+    days = {"since": start_of(values.get("since")), "until": end_of(values.get("until"))}
+    return JournalQuery.model_validate(values | days)
 
 
 def _row(entry: EntryShape) -> dict[str, Any]:

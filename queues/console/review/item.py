@@ -8,6 +8,7 @@ from django.views.decorators.http import require_safe
 
 from queues import codec, limits
 from queues.access import scope
+from queues.access.actor import Actor
 from queues.access.requests import ConsoleRequest
 from queues.console.choices import trigger_name
 from queues.console.forms import filled
