@@ -200,7 +200,7 @@ def test_no_list_or_count_moves_with_what_a_hidden_folder_holds(furnish, monkeyp
         furnish("hush")
         now, micros = timezone.now(), sql.read_clock()
         monkeypatch.setattr(timezone, "now", lambda: now)
-        monkeypatch.setattr(sql, "clock", lambda: str(micros))
+        monkeypatch.setattr(sql, "clock", lambda **how: str(micros))
         beside_it = replies()
     moved = [
         f"{request}: {line.strip()} | {other.strip()}"

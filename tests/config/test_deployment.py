@@ -51,6 +51,7 @@ def test_behind_https_the_checks_pass_and_single_sign_on_admits_only_known_verif
 ):
     oidc = {"QC_OIDC_ISSUER": provider.url, "QC_OIDC_CLIENT_ID": "console", "QC_OIDC_CLIENT_SECRET": "s"}
     stack = make_stack(env={"QC_PUBLIC_URL": PUBLIC, "NO_PROXY": "127.0.0.1", **oidc})
+    stack.run("setup")
     stack.run("check", "--deploy", "--fail-level", "WARNING")
     stack.run("users", "create", "operator", "--email", "Operator@example.com")
     stack.start_web()

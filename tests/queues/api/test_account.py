@@ -40,7 +40,7 @@ def test_an_invitation_sets_a_password_once(api_as, client):
         api_as("manager").post("/invitations", {"username": "Reviewer-A", "role": "reviewer"}).json()["link"]
     )
     assert client.post(link, {"password": "short", "again": "short"}).status_code == 422
-    assert client.post(link, NEW_PASSWORD).url == "/login"
+    assert client.post(link, NEW_PASSWORD).url == "/login?as=Reviewer-A"
     assert client.post(link, NEW_PASSWORD).status_code == 404
     assert client.post("/login", {"login": "reviewer-a", **NEW_PASSWORD}).url == "/"
 
