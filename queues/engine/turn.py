@@ -111,15 +111,17 @@ def _share_slots(
                 if claims := claim(ledger, queue, Lane.ALONE, 1, claimant):
                     return Turn(claims, alone=True)
         while free and (equals := [queue for queue in equals if _can_start(ledger, queue, Lane.WORKER)]):
-            share, unfilled = ceil(free / len(equals)), []
-            for queue in equals:
+            # Each claim is a statement, so many equals are served a few at a time, the neediest first.
+            served, unfilled = equals[:QUEUES_PER_TURN], []
+            share = ceil(free / len(served))
+            for queue in served:
                 claims = claim(ledger, queue, Lane.WORKER, min(share, free, left[queue.pk]), claimant)
                 turn.claims += claims
                 free -= len(claims)
                 left[queue.pk] -= len(claims)
                 if len(claims) < share:
                     unfilled.append(queue)
-            equals = [queue for queue in equals if queue not in unfilled]
+            equals = equals[QUEUES_PER_TURN:] + [queue for queue in served if queue not in unfilled]
     return turn
 
 

@@ -64,6 +64,18 @@ def test_the_higher_queue_takes_free_slots_first_and_equals_share(driver):
     assert ids(driver.claim(1)) == [urgent.pk]
 
 
+def test_many_equal_queues_take_turns_a_few_at_a_time(driver):
+    queues = [QueueFactory(concurrency_limit=None) for _ in range(12)]
+    for queue in queues:
+        add_many(queue, 30)
+    claims = []
+    for _ in range(6):
+        reports = [Report(claim.item_id, claim.attempt, claim.queue_id, completed(None)) for claim in claims]
+        claims = driver.take_turn(reports, free=20, idle=True).claims
+        assert len({claim.queue_id for claim in claims}) == 4
+    assert [fresh(queue).n_ready for queue in queues] == [20] * 12
+
+
 def test_a_held_or_limited_queue_blocks_nobody(driver):
     low = QueueFactory(priority=1)
     for _ in range(6):
