@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from django.contrib import admin, messages
+from django.contrib.admin.views.main import PAGE_VAR
 from django.core.paginator import Paginator
 from django.db.models import Model, QuerySet
 from django.forms import ModelForm
@@ -15,27 +16,37 @@ from queues.access.actor import Actor
 from queues.errors import QueueControlError
 from queues.inputs.base import refusal
 
-COUNTED_ROWS = 10_000
+PAGES_AHEAD, LAST_PAGE = 5, 200
 
 
 class BoundedPaginator(Paginator):
+    def __init__(self, rows: Any, per_page: int, horizon: int) -> None:
+        super().__init__(rows, per_page)
+        self.horizon = horizon
+
     @cached_property
     def count(self) -> int:
         rows: Any = self.object_list
-        return rows.order_by().values("pk")[:COUNTED_ROWS].count()
+        return rows.order_by().values("pk")[: self.horizon].count()
 
     @property
     def is_cut(self) -> bool:
-        return self.count == COUNTED_ROWS
+        return self.count == self.horizon
 
 
 class BoundedAdmin(admin.ModelAdmin):
-    """Counts and pages through the first 10,000 matches. An action's refusal becomes a message."""
+    """Counts a few pages past the one shown, up to 10,000 rows. An action's refusal becomes a message."""
 
-    paginator = BoundedPaginator
     show_full_result_count = False
     show_facets = admin.ShowFacets.NEVER
     list_per_page = 50
+
+    def horizon(self, request: HttpRequest) -> int:
+        page = request.GET.get(PAGE_VAR, "")[:9]
+        return min((int(page) if page.isdecimal() else 1) + PAGES_AHEAD, LAST_PAGE) * self.list_per_page
+
+    def get_paginator(self, request: HttpRequest, queryset: Any, per_page: int, *_: Any, **__: Any) -> Any:
+        return BoundedPaginator(queryset, per_page, self.horizon(request))
 
     def get_actions(self, request: HttpRequest) -> dict[str, Any]:
         actions = super().get_actions(request)

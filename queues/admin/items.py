@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
-from queues.admin.base import COUNTED_ROWS, ReadOnlyAdmin
+from queues.admin.base import ReadOnlyAdmin
 from queues.errors import QueueControlError
 from queues.inputs.base import parse
 from queues.inputs.bulk_actions import BulkActionInput
@@ -79,7 +79,7 @@ class ItemAdmin(ReadOnlyAdmin):
             matches = Matches(request.actor, parse(ItemFilter, {n: v for n, v in values.items() if v}))
         except QueueControlError as error:
             raise IncorrectLookupParameters(error.message) from None
-        return queryset.filter(id__among=matches.first(COUNTED_ROWS).ids), False
+        return queryset.filter(id__among=matches.first(self.horizon(request)).ids), False
 
     def get_actions(self, request: Any) -> dict[str, Any]:
         kinds = [kind for kind in all_kinds().values() if kind.offered]

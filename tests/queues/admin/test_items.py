@@ -15,6 +15,14 @@ def test_items_are_found_by_key_reference_and_filter(client_as, queue, driver):
     assert client.post(f"{LIST}{failed.pk}/change/").status_code == 403
 
 
+def test_a_list_counts_only_a_few_pages_past_the_one_shown(client_as, queue):
+    oldest = add_many(queue, 410)[0]
+    client = client_as("admin")
+    assert "The first 300" in client.get(LIST).text
+    last = client.get(f"{LIST}?p=9").context["cl"]
+    assert (last.result_count, list(last.result_list)[-1]) == (410, oldest)
+
+
 def test_an_action_waits_for_its_confirmation(client_as, queue, driver):
     item, _ = add_many(queue, 2)
     client = client_as("admin")
