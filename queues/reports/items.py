@@ -19,7 +19,7 @@ from queues.reports.item_matches import Matches
 from queues.reports.paging import Page
 from queues.reports.shape import Listing, Shape
 
-SCAN_SECONDS = 2.0
+SCAN_SECONDS = 0.7
 RELATED = ("queue", "group", "trigger", "reviewer")
 
 
