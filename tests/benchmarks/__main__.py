@@ -3,6 +3,7 @@
 import argparse
 import os
 import platform
+import signal
 
 from tests.benchmarks import idle, operations, scale, throughput
 from tests.benchmarks.installs import SETUPS
@@ -18,6 +19,7 @@ parser.add_argument("--items", type=int, default=5_000_000, help="finished items
 parser.add_argument("--size", type=int, default=100_000, help="the larger size in the operations suite")
 options = parser.parse_args()
 options.setup = options.setup or list(SETUPS)
+signal.signal(signal.SIGTERM, signal.default_int_handler)
 
 print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
 SUITES[options.suite].run(options)

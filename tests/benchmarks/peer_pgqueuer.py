@@ -1,4 +1,4 @@
-"""PgQueuer on PostgreSQL with asyncpg and uvloop, 100 in flight, in the quicker of its two ways to limit."""
+"""PgQueuer on PostgreSQL with asyncpg and uvloop, 100 in flight, in either of its two ways to limit."""
 
 import asyncio
 import json
@@ -11,18 +11,15 @@ from tests.benchmarks.installs import invoice_row
 from tests.harness.servers import Postgres
 
 # The limit across all workers, and the limit of one worker, with the largest batch that each allows.
-LIMITS = (
-    ({"concurrency_limit": 100}, {"batch_size": 100}),
-    ({}, {"batch_size": 50, "max_concurrent_tasks": 100}),
-)
+GLOBAL_LIMIT = {"concurrency_limit": 100}, {"batch_size": 100}
+WORKER_LIMIT = {}, {"batch_size": 50, "max_concurrent_tasks": 100}
 ADDED_AT_ONCE = 5000
 
 
-def measure(count, url=None):
+def measure(limits, count, url=None):
     """Returns the rates of adding and of running."""
     with Postgres(durable=True) as server:
-        rates = [uvloop.run(_measure(server.create_database(), count, url, *limits)) for limits in LIMITS]
-    return tuple(map(max, zip(*rates, strict=True)))
+        return uvloop.run(_measure(server.create_database(), count, url, *limits))
 
 
 async def _measure(database, count, url, entrypoint_options, run_options):

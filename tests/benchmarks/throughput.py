@@ -1,6 +1,7 @@
 """Items a second through `serve`, in turn with the peers."""
 
 from collections import defaultdict
+from functools import partial
 
 from tests.benchmarks import peer_celery, peer_pgqueuer
 from tests.benchmarks.endpoint import endpoint
@@ -13,12 +14,16 @@ FILE_ROWS = 400_000
 # Trigger, concurrency limit, items.
 CASES = {
     NO_OP: ("no-op", 100, 60_000),
-    HTTP: ("endpoint", 100, 20_000),
+    HTTP: ("endpoint", 100, 30_000),
     "No-op runs, limit 10": ("no-op", 10, 8000),
     "No-op runs, limit 1": ("no-op", 1, 1000),
-    "100 ms runs, limit 100": ("tenth-of-a-second", 100, 4000),
+    "100 ms runs, limit 100": ("tenth-of-a-second", 100, 8000),
 }
-PEERS = {"PgQueuer": (peer_pgqueuer, 15_000), "Celery": (peer_celery, 4000)}
+PEERS = {
+    "PgQueuer, global limit": partial(peer_pgqueuer.measure, peer_pgqueuer.GLOBAL_LIMIT, 30_000),
+    "PgQueuer, worker limit": partial(peer_pgqueuer.measure, peer_pgqueuer.WORKER_LIMIT, 30_000),
+    "Celery": partial(peer_celery.measure, 5000),
+}
 
 
 def run(options):
@@ -29,9 +34,9 @@ def run(options):
             for setup in options.setup:
                 for name, rate in _ours(setup, cases, url):
                     rates[name][setup].append(rate)
-            for peer, (module, count) in PEERS.items():
+            for peer, measure in PEERS.items():
                 for name in cases.keys() & {NO_OP, HTTP}:
-                    adding, running = module.measure(count, url if name == HTTP else None)
+                    adding, running = measure(url if name == HTTP else None)
                     rates[name][peer].append(running)
                     rates[ACCEPTING][peer].append(adding)
     print_table("Items a second", rates)
