@@ -17,9 +17,11 @@ from queues.reports import policies
 from queues.reports.blockers import find_blocker, visible_queue_ids, waits_for_children
 from queues.reports.holds import explain_holds
 from queues.reports.reasons import Why, clock_time, counted, queue_control, time_until
+from queues.triggers.outcome import Ending
 
 PERFORMER_AWAY_AFTER = timedelta(minutes=5)
 WORKERS_PAGE: dict[str, Any] = {"href": "/workers", "link": "Workers"}
+THROTTLED = "throttled", "The endpoint asked for fewer requests (429)"
 BLOCKER_IS: dict[str, str] = {
     State.FAILED: "has failed",
     State.CANCELED: "was deleted",
@@ -116,14 +118,13 @@ class _Inquiry:
         items = f"/items?queue={queue.code}&state="
         if queue.n_delayed:
             soonest = Item.objects.filter(queue=queue, state=State.DELAYED).order_by("run_at", "id")
-            for run_at, lane in soonest.values_list("run_at", "lane")[:1]:
-                if run_at <= self.now:
-                    return self._no_start(queue, [lane])
-                if run_at != NEVER:
-                    message = (
-                        f"Nothing is ready: the next delayed item is due in {time_until(run_at, self.now)}."
-                    )
-                    return Why(cause="delayed", message=message, href=f"{items}delayed", link="Delayed items")
+            for item in soonest.only("run_at", "lane", "attempt", "throttles")[:1]:
+                if item.run_at <= self.now:
+                    return self._no_start(queue, [item.lane])
+                if item.run_at != NEVER:
+                    cause, words = THROTTLED if _was_throttled(item) else ("delayed", "Nothing is ready")
+                    message = f"{words}: the next delayed item is due in {time_until(item.run_at, self.now)}."
+                    return Why(cause=cause, message=message, href=f"{items}delayed", link="Delayed items")
         if queue.n_held:
             message = (
                 f"Nothing is ready: a batch that is paused or on trial holds {counted(queue.n_held, 'item')}."
@@ -141,7 +142,7 @@ class _Inquiry:
             message = "It follows a running item with the same deduplication key."
             return Why(cause="followUp", message=message)
         if item.run_at != item.defer_at and item.attempt > 1:
-            cause, words = "backoff", "Waiting to try again"
+            cause, words = THROTTLED if _was_throttled(item) else ("backoff", "Waiting to try again")
         elif item.dedup_key is not None and item.queue.cooldown_ms:
             cause, words = "cooldown", "Cooling down"
         else:
@@ -172,6 +173,11 @@ class _Inquiry:
         return Counter(
             {busy[pk]: count for pk, count in running.values_list("queue_id").annotate(Count("id"))}
         )
+
+
+def _was_throttled(item: Item) -> bool:
+    last = item.attempts.filter(attempt=item.attempt - 1, ending=Ending.THROTTLED)
+    return item.throttles > 0 and last.exists()
 
 
 def _lanes_with_work(queue: Queue) -> list[str]:

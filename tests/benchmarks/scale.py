@@ -6,7 +6,7 @@ import sys
 import time
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from datetime import date, datetime
 from http.client import HTTPConnection
 
@@ -130,8 +130,9 @@ def _engine_when_small(stack, console):
 def _engine_under_backlog(stack, console):
     _top_up(stack, 4 * RUNS)
     yield "No-op runs a second", time_runs(stack, BIG, RUNS)
-    with _open_transaction(stack) if stack.postgres else nullcontext():
-        yield "… under a long open transaction", time_runs(stack, BIG, 2 * RUNS)
+    if stack.postgres:
+        with _open_transaction(stack):
+            yield "… under a long open transaction", time_runs(stack, BIG, 2 * RUNS)
     _top_up(stack, 10 * RUNS)
     stack.api.post(f"{BIG}/resume")
     with ThreadPoolExecutor(CONSOLES) as consoles:

@@ -12,6 +12,7 @@ from queues.operations.policies import set_rate_limit
 from queues.reports.control import explain_queue
 from queues.reports.holds import breaker_failure
 from queues.reports.why import why_item, why_queue
+from queues.triggers.outcome import Ending, Outcome
 from tests.driver import add, add_group, add_many, fresh
 from tests.factories import FolderFactory, QueueFactory
 
@@ -146,6 +147,16 @@ def test_delays_say_what_kind_they_are(driver, viewer, advance):
         "deferred": add(queue, defer_at=clock.now() + timedelta(days=2)),
     }
     assert [why_item(viewer, fresh(item)).cause for item in items.values()] == list(items)
+
+
+def test_a_429_is_named_as_the_cause_of_its_delay_and_of_no_later_one(driver, advance, admin):
+    queue = QueueFactory(max_retries=1, retry_delay_ms=60_000)
+    item = add(queue)
+    driver.report(driver.claim(), Outcome(ending=Ending.THROTTLED, retry_after_ms=30_000))
+    assert [why_queue(fresh(queue)).cause, why_item(admin, fresh(item)).cause] == ["throttled", "throttled"]
+    advance(seconds=31)
+    driver.fail(driver.claim(), kind="application")
+    assert [why_queue(fresh(queue)).cause, why_item(admin, fresh(item)).cause] == ["delayed", "backoff"]
 
 
 def test_a_trial_batch_holds_its_other_rows(queue, driver, viewer):
