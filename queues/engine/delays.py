@@ -2,6 +2,7 @@
 
 from django.db.models import Max, QuerySet
 
+from queues.engine import throttle
 from queues.engine.ledger import STEP, Ledger
 from queues.models import Item, Queue, State
 from queues.models.fields import NEVER
@@ -34,6 +35,7 @@ def promote(ledger: Ledger, queue: Queue, count: int | None) -> int:
         queue.promote_left += count
         queue.promote_through = Item.objects.aggregate(last=Max("id"))["last"]
         ledger.event(queue.pk, "promoted", count)
+        throttle.lift(queue)
         release_due(ledger, queue)
     return count
 

@@ -1,6 +1,6 @@
 """Holds are independent: each has its own way in and out. Lock with `descendants=True` to change one."""
 
-from queues.engine import breaker
+from queues.engine import breaker, throttle
 from queues.engine.ledger import Ledger
 from queues.models import Queue
 
@@ -22,6 +22,7 @@ def resume(ledger: Ledger, queue: Queue) -> bool:
         return False
     queue.paused_at, queue.paused_by, queue.pause_reason = None, "", ""
     breaker.close(ledger, queue)
+    throttle.lift(queue)
     ledger.event(queue.pk, "resumed")
     pass_down(ledger, queue)
     return True

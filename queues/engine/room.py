@@ -1,8 +1,8 @@
-"""How many items a queue may start, and when: holds, concurrency and the rate limit."""
+"""How many items a queue may start, and when: holds, concurrency, throttling and the rate limit."""
 
 from datetime import datetime
 
-from queues.engine import clock, sql
+from queues.engine import clock, sql, throttle
 from queues.models import Hold, Lane, Queue, RateClaim
 from queues.models.fields import MICROSECOND, NEVER, from_micros, to_micros
 
@@ -19,9 +19,9 @@ def next_start(queue: Queue, now: datetime) -> datetime | None:
     holds = queue.holds
     if queue.deleted_at or (holds and (holds != ONLY_BREAKER or queue.n_active)):
         return None
-    if queue.concurrency_limit is not None and queue.n_active >= queue.concurrency_limit:
+    if not _free_slots(queue, now, 1):
         return None
-    start = max(now, queue.breaker_probe_at or now)
+    start = max(now, queue.breaker_probe_at or now, queue.throttled_until or now)
     if queue.rate_next_at and has_rate_limit(queue, now):
         start = max(start, min(queue.rate_next_at, queue.rate_expires_at or NEVER))
     return start
@@ -32,8 +32,7 @@ def room(queue: Queue, now: datetime, wanted: int) -> int:
         return 0
     if queue.breaker_opened_at:
         wanted = 1
-    if queue.concurrency_limit is not None:
-        wanted = min(wanted, queue.concurrency_limit - queue.n_active)
+    wanted = _free_slots(queue, now, wanted)
     if queue.rate_limit is not None and has_rate_limit(queue, now):
         wanted = min(wanted, queue.rate_limit - claims_in_window(queue, now))
         if wanted <= 0:
@@ -84,6 +83,13 @@ def set_wake_time(queue: Queue, now: datetime) -> bool:
     if not (before and wake_at and before <= now and wake_at <= now):
         queue.wake_at = wake_at
     return queue.wake_at is not None and queue.wake_at < (before or NEVER)
+
+
+def _free_slots(queue: Queue, now: datetime, wanted: int) -> int:
+    for limit in (queue.concurrency_limit, throttle.most_in_flight(queue, now)):
+        if limit is not None:
+            wanted = min(wanted, limit - queue.n_active)
+    return max(wanted, 0)
 
 
 def _window_start(queue: Queue, now: datetime) -> int:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from django.db import transaction
 
 from queues import codec
-from queues.engine import breaker, clock, metrics, sql, transitions
+from queues.engine import breaker, clock, metrics, sql, throttle, transitions
 from queues.engine.ledger import Ledger
 from queues.engine.place import Place
 from queues.models import Attempt, Item, Lane, Queue, State, Trigger, TriggerKind
@@ -47,6 +47,7 @@ def settle(ledger: Ledger, reports: Sequence[Report], *, by_triggers: bool) -> s
             queue = ledger.queues[report.queue_id]
             if queue.breaker_streak or queue.breaker_opened_at:
                 breaker.close(ledger, queue)
+            throttle.note_answer(queue)
     if failures:
         failures.write()
     return settled
@@ -106,6 +107,8 @@ class _Failures:
             message = UNKNOWN + message
         delay_ms = None if unknown else self._another_attempt(queue, item, ending, outcome.retry_after_ms)
         self._tell_breaker(queue, item, ending)
+        if ending is Ending.THROTTLED:
+            throttle.note_refusal(queue, item, self.ledger.now, delay_ms or 0)
         if ending in (Ending.APPLICATION, Ending.TIMEOUT, Ending.STALLED):
             # Without the message, which may be an encrypted queue's secret.
             facts = {"item": item.key, "attempt": item.attempt, "queue": queue.code, "ending": str(ending)}
@@ -159,6 +162,7 @@ class _Failures:
             breaker.note_failure(self.ledger, queue, item.pk)
         elif self.by_triggers and ending is Ending.BUSINESS:
             breaker.note_answer(queue)
+            throttle.note_answer(queue)
 
     def write(self) -> None:
         sql.insert_models(self.replaced)

@@ -37,6 +37,10 @@ class QueueState(Counts):
     breaker_probe_at = InstantField(null=True, editable=False)
     # The item whose failure opened the breaker, or was its last probe.
     breaker_item_id = models.BigIntegerField(null=True, editable=False)
+    # After a streak of 429s nothing starts until this time, and for a while no more run than these slots.
+    throttle_streak = models.BigIntegerField(default=0, editable=False)
+    throttled_until = InstantField(null=True, editable=False)
+    throttle_slots = models.BigIntegerField(default=0, editable=False)
     # The earliest time at which a worker's turn could do something here.
     wake_at = InstantField(null=True, editable=False)
     next_due_at = InstantField(null=True, editable=False)

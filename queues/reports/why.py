@@ -9,7 +9,7 @@ from django.db.models import Count, Sum
 
 from queues.access import scope
 from queues.access.actor import Actor
-from queues.engine import clock
+from queues.engine import clock, throttle
 from queues.models import Dependency, Item, ItemGroup, Lane, Queue, Role, State, Worker
 from queues.models.fields import NEVER
 from queues.models.item import PAYLOADS
@@ -82,6 +82,10 @@ class _Inquiry:
         )
 
     def _limit(self, queue: Queue) -> Why | None:
+        if queue.throttled_until and throttle.is_waiting(queue, self.now):
+            cause, words = THROTTLED
+            message = f"{words}: the next item starts in {time_until(queue.throttled_until, self.now)}."
+            return Why(cause=cause, message=message, **queue_control(queue))
         if wait_ms := policies.rate_wait_ms(queue, self.now):
             wait = time_until(clock.later(self.now, wait_ms), self.now)
             message = f"At its rate limit: the next item starts in {wait}."
@@ -90,6 +94,9 @@ class _Inquiry:
             slots = queue.concurrency_limit
             message = "Its only slot is busy." if slots == 1 else f"All {slots:,} slots are busy."
             return Why(cause="concurrency", message=message, **queue_control(queue))
+        if (most := throttle.most_in_flight(queue, self.now)) and queue.n_active >= most:
+            cause, words = THROTTLED
+            return Why(cause=cause, message=f"{words}: {most:,} may run at once.", **queue_control(queue))
         return None
 
     def _busy_workers(self, queue: Queue) -> Why | None:
