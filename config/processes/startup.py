@@ -8,7 +8,7 @@ import sys
 import time
 from importlib import import_module
 
-from django.db import connection, connections
+from django.db import OperationalError, connection, connections
 from django.db.migrations.executor import MigrationExecutor
 from django_typer.management import TyperCommand
 
@@ -44,11 +44,12 @@ class ProcessCommand(TyperCommand):
 
 
 def prepare() -> None:
-    """Wait for the tables, and load the code once so that the forked processes share its memory."""
-    if _needs_setup():
-        logger.warning("The database isn't up to date. Waiting for `queue-control setup`.")
-        while _needs_setup():
-            time.sleep(1)
+    """Wait for the database and its tables, then load the code once for the forked processes to share."""
+    said = None
+    while obstacle := _obstacle():
+        if obstacle != said:
+            logger.warning(said := obstacle)
+        time.sleep(1)
     app.loader.import_default_modules()
     app.connection_for_read().get_transport_cls()
     import_module("celery.worker.consumer")
@@ -62,6 +63,12 @@ def share_memory() -> None:
     gc.freeze()
 
 
-def _needs_setup() -> bool:
-    executor = MigrationExecutor(connection)
-    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
+def _obstacle() -> str | None:
+    try:
+        executor = MigrationExecutor(connection)
+    except OperationalError as error:
+        connection.close()
+        return f"Waiting for the database: {' '.join(str(error).split())}"
+    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        return "The database isn't up to date. Waiting for `queue-control setup`."
+    return None

@@ -71,6 +71,16 @@ def test_a_taken_port_is_refused_in_one_line(make_stack):
     assert f"127.0.0.1:{stack.port}: Address already in use" in line
 
 
+def test_a_part_that_starts_during_an_outage_waits_for_the_database(make_stack):
+    stack = make_stack("services")
+    stack.postgres.stop()
+    web = stack.start("web", "--port", stack.port)
+    web.wait_for_log("Waiting for the database: connection failed")
+    stack.postgres.start()
+    web.wait_for_log(stack.url)
+    assert stack.api.get("/queues/default")["code"] == "default"
+
+
 def test_separate_parts_wait_for_setup_and_stop_cleanly(make_stack):
     stack = make_stack(empty=True)
     worker = stack.start_worker()
