@@ -19,9 +19,9 @@ def next_start(queue: Queue, now: datetime) -> datetime | None:
     holds = queue.holds
     if queue.deleted_at or (holds and (holds != ONLY_BREAKER or queue.n_active)):
         return None
-    if not _free_slots(queue, now, 1):
+    if queue.concurrency_limit is not None and queue.n_active >= queue.concurrency_limit:
         return None
-    start = max(now, queue.breaker_probe_at or now, queue.throttled_until or now)
+    start = max(now, queue.breaker_probe_at or now, throttle.next_start(queue) or now)
     if queue.rate_next_at and has_rate_limit(queue, now):
         start = max(start, min(queue.rate_next_at, queue.rate_expires_at or NEVER))
     return start
@@ -32,7 +32,9 @@ def room(queue: Queue, now: datetime, wanted: int) -> int:
         return 0
     if queue.breaker_opened_at:
         wanted = 1
-    wanted = _free_slots(queue, now, wanted)
+    for limit in (queue.concurrency_limit, throttle.most_in_flight(queue, now)):
+        if limit is not None:
+            wanted = min(wanted, limit - queue.n_active)
     if queue.rate_limit is not None and has_rate_limit(queue, now):
         wanted = min(wanted, queue.rate_limit - claims_in_window(queue, now))
         if wanted <= 0:
@@ -83,13 +85,6 @@ def set_wake_time(queue: Queue, now: datetime) -> bool:
     if not (before and wake_at and before <= now and wake_at <= now):
         queue.wake_at = wake_at
     return queue.wake_at is not None and queue.wake_at < (before or NEVER)
-
-
-def _free_slots(queue: Queue, now: datetime, wanted: int) -> int:
-    for limit in (queue.concurrency_limit, throttle.most_in_flight(queue, now)):
-        if limit is not None:
-            wanted = min(wanted, limit - queue.n_active)
-    return max(wanted, 0)
 
 
 def _window_start(queue: Queue, now: datetime) -> int:

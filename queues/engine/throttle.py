@@ -37,6 +37,12 @@ def is_waiting(queue: Queue, now: datetime) -> bool:
     return queue.throttled_until is not None and now < queue.throttled_until
 
 
+def next_start(queue: Queue) -> datetime | None:
+    """Unless a run ends first."""
+    until = queue.throttled_until
+    return until + SLOW_FOR if until and queue.n_active >= queue.throttle_slots else until
+
+
 def most_in_flight(queue: Queue, now: datetime) -> int | None:
     """None at full pace."""
     is_slow = queue.throttled_until is not None and now < queue.throttled_until + SLOW_FOR

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from datetime import datetime
+from itertools import accumulate, groupby
 from math import ceil
 from typing import NamedTuple
 
@@ -99,10 +100,10 @@ def _share_slots(
 ) -> Turn:
     turn = Turn()
     queues = [queue for queue in ledger.queues.values() if queue.priority >= ahead.lowest_fair_priority]
-    queues.sort(key=lambda queue: (-queue.priority, queue.n_active, queue.last_claim_at or EPOCH))
+    queues.sort(key=_neediest_first)
     left = {queue.pk: free if (count := most(queue)) is None else count for queue in queues}
-    for _, level in groupby(queues, key=lambda queue: queue.priority):
-        equals = list(level)
+    for _, alike in groupby(queues, key=lambda queue: queue.priority):
+        equals = list(alike)
         for queue in equals:
             if free and _can_start(ledger, queue, Lane.ALONE) and _has_one_to_run_alone(queue):
                 # Take nothing more until this process is empty, or a busy one would never get there.
@@ -111,18 +112,27 @@ def _share_slots(
                 if claims := claim(ledger, queue, Lane.ALONE, 1, claimant):
                     return Turn(claims, alone=True)
         while free and (equals := [queue for queue in equals if _can_start(ledger, queue, Lane.WORKER)]):
-            # Each claim is a statement, so many equals are served a few at a time, the neediest first.
-            served, unfilled = equals[:QUEUES_PER_TURN], []
-            share = ceil(free / len(served))
+            # Each claim is a statement, so many equals are served a few at a time.
+            served = sorted(equals, key=_neediest_first)[:QUEUES_PER_TURN]
+            level = _even_level([queue.n_active for queue in served], free)
             for queue in served:
-                claims = claim(ledger, queue, Lane.WORKER, min(share, free, left[queue.pk]), claimant)
+                share = max(min(level - queue.n_active, free), 0)
+                claims = claim(ledger, queue, Lane.WORKER, min(share, left[queue.pk]), claimant)
                 turn.claims += claims
                 free -= len(claims)
                 left[queue.pk] -= len(claims)
                 if len(claims) < share:
-                    unfilled.append(queue)
-            equals = equals[QUEUES_PER_TURN:] + [queue for queue in served if queue not in unfilled]
+                    equals.remove(queue)
     return turn
+
+
+def _neediest_first(queue: Queue) -> tuple[int, int, datetime]:
+    return -queue.priority, queue.n_active, queue.last_claim_at or EPOCH
+
+
+def _even_level(running: list[int], free: int) -> int:
+    """How many each queue runs once the free slots have gone to those with the fewest. `running` ascends."""
+    return min(ceil((free + total) / count) for count, total in enumerate(accumulate(running), 1))
 
 
 def _has_one_to_run_alone(queue: Queue) -> bool:

@@ -41,9 +41,12 @@ class Catalogue:
         self._checked: Set[int] = set()
         self._checked_at = 0.0
 
-    def refresh(self, ids: Set[int], *, follows_on: bool) -> None:
-        """`follows_on`: nothing was added, resumed or retried since the last call, so no edit is awaited."""
-        if follows_on and ids <= self._checked and time.monotonic() < self._checked_at + RECHECK_SECONDS:
+    def doubt(self) -> None:
+        """Work was added, resumed or retried, and must see the edits that came before it."""
+        self._checked = set()
+
+    def refresh(self, ids: Set[int]) -> None:
+        if ids <= self._checked and time.monotonic() < self._checked_at + RECHECK_SECONDS:
             return
         self._checked, self._checked_at = ids, time.monotonic()
         current = sql.run(

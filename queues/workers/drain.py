@@ -110,9 +110,11 @@ class Drain:
         return busy or bool(taken.claims)
 
     def _start(self, claims: list[Claim], *, follows_on: bool) -> None:
+        if not follows_on:
+            self.triggers.doubt()
         if not claims:
             return
-        self.triggers.refresh({claim.trigger_id for claim in claims}, follows_on=follows_on)
+        self.triggers.refresh({claim.trigger_id for claim in claims})
         flights, now = [], time.monotonic()
         for claim in claims:
             try:

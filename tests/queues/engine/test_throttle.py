@@ -52,6 +52,15 @@ def test_a_queue_waits_a_minute_at_most_and_then_starts_at_half_its_pace(queue, 
     assert (len(claims), len(driver.claim())) == (5, 10)
 
 
+def test_full_pace_returns_though_long_runs_fill_the_fewer_slots(queue, driver, advance):
+    add_many(queue, 40)
+    driver.report(driver.claim()[:5], too_many(1))
+    advance(seconds=2)
+    assert driver.claim() == []
+    advance(minutes=5)
+    assert len(driver.claim()) == 5
+
+
 def test_a_resume_ends_the_wait(queue, driver):
     add_many(queue, 40)
     driver.report(driver.claim(), too_many(3600))

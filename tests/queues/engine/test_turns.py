@@ -64,6 +64,16 @@ def test_the_higher_queue_takes_free_slots_first_and_equals_share(driver):
     assert ids(driver.claim(1)) == [urgent.pk]
 
 
+def test_a_queue_of_long_runs_does_not_take_over_an_equal_queues_slots(driver):
+    slow, quick = QueueFactory.create_batch(2, concurrency_limit=None)
+    add_many(slow, 50), add_many(quick, 50)
+    claims = driver.claim(20)
+    for _ in range(3):
+        driver.complete(ended := [claim for claim in claims if claim.queue_id == quick.pk])
+        claims = driver.claim(len(ended))
+    assert (fresh(slow).n_active, fresh(quick).n_active) == (10, 10)
+
+
 def test_many_equal_queues_take_turns_a_few_at_a_time(driver):
     queues = [QueueFactory(concurrency_limit=None) for _ in range(12)]
     for queue in queues:
