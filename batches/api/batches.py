@@ -68,6 +68,11 @@ def get_batch(request: ApiRequest, batch_id: str) -> BatchShape:
     return BatchShape.of(batches.get_batch(request.actor, batch_id))
 
 
+@router.get("/batches/{batch_id}/again", response=batches.Again)
+def get_settings_to_run_again(request: ApiRequest, batch_id: str) -> batches.Again:
+    return batches.again(request.actor, batch_id)
+
+
 @router.delete("/batches/{batch_id}", response=BatchShape)
 def delete_batch(request: ApiRequest, batch_id: str, with_dependents: WithDependents = False) -> BatchShape:
     return BatchShape.of(control.delete_batch(request.actor, batch_id, with_dependents=with_dependents))

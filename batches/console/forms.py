@@ -8,6 +8,7 @@ from django.utils import timezone
 from batches.inputs import BatchSettings, FileInput
 from batches.intake import DELIMITERS, ENCODINGS, Table, suggest_columns
 from batches.models import Batch
+from batches.reports.batches import settings_to_repeat
 from queues.access.actor import Actor
 from queues.console.choices import offer, queue_choices, trigger_choices
 from queues.console.forms import OperationForm, filled
@@ -158,10 +159,5 @@ class EndForm(OperationForm):
 def _kept_from(previous: Batch | None) -> dict[str, Any]:
     if previous is None:
         return {}
-    kept = {"batch_size", "date_order", "commit_type", "on_done_webhook_url"}
-    return {
-        **previous.settings.model_dump(mode="json", include=kept),
-        "queue": previous.queue.code,
-        "trigger_id": previous.trigger and previous.trigger.public_id,
-        "on_done_trigger_id": previous.on_done_trigger and previous.on_done_trigger.public_id,
-    }
+    kept = settings_to_repeat(previous).model_dump(mode="json", exclude_unset=True)
+    return {name: kept[name] for name in kept.keys() & StartForm.base_fields} | {"queue": previous.queue.code}

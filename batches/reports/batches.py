@@ -4,7 +4,7 @@ from uuid import UUID
 from django.db.models import Count, Min, QuerySet
 
 from batches.access import find_batch, visible_batches
-from batches.inputs import BatchFilter
+from batches.inputs import BatchFilter, BatchSettings
 from batches.models import Batch, Status
 from queues.access import scope
 from queues.access.actor import Actor
@@ -73,8 +73,28 @@ class BatchShape(Shape):
         )
 
 
+class Again(Shape):
+    settings: BatchSettings
+    headers: list[str]
+
+
 def get_batch(actor: Actor, batch_id: str | UUID) -> Batch:
     return find_batch(actor, batch_id, Role.VIEWER)
+
+
+def settings_to_repeat(batch: Batch) -> BatchSettings:
+    """Without what belonged to its own file and run: the layout, the name and the trial."""
+    kept = {"batch_size", "columns", "date_order", "time_zone", "commit_type", "on_done_webhook_url"}
+    return BatchSettings(
+        **batch.settings.model_dump(include=kept),
+        trigger_id=batch.trigger and batch.trigger.public_id,
+        on_done_trigger_id=batch.on_done_trigger and batch.on_done_trigger.public_id,
+    )
+
+
+def again(actor: Actor, batch_id: str | UUID) -> Again:
+    batch = find_batch(actor, batch_id, Role.OPERATOR)
+    return Again(settings=settings_to_repeat(batch), headers=batch.headers)
 
 
 def list_batches(actor: Actor, queue_id: str | UUID | None, wanted: BatchFilter) -> Page[Batch]:

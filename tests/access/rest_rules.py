@@ -151,6 +151,7 @@ BATCHES = [
     *reading(SIGNED_IN, "/api/batches", "/api/batches?archived=all"),
     *reading(VIEWER, f"{Q}/batches", "/api/batches/$batch"),
     *reading(VIEWER, *under("/api/batches/$batch", "results.csv failed.xlsx skipped.csv deliveries")),
+    *reading(OPERATOR, "/api/batches/$batch/again"),
     Rule(f"POST {Q}/batches", OPERATOR, ROWS),
     Rule(f"POST {Q}/batches/preview", OPERATOR, ROWS, changes=False),
     Rule(f"POST {Q}/batches/problems.csv", OPERATOR, ROWS, changes=False),

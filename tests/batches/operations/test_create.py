@@ -129,3 +129,15 @@ def test_the_preview_shows_a_request_only_to_those_who_may_see_its_trigger(api, 
     trigger = TriggerFactory(kind="http", url=url, method="POST", folder=FolderFactory(path=folder))
     path = f"/queues/{QueueFactory(trigger=trigger).code}/batches/preview"
     assert (b"/hidden/1" in api.post(path, {"csvData": "B\n1\n"}).content) == shown
+
+
+def test_a_batchs_settings_start_another_with_a_new_file(api, queue, driver):
+    trigger, route = TriggerFactory(), f"/queues/{queue.code}/batches"
+    fields = {"triggerId": trigger.name, "columns": {"reference": "No"}, "delimiter": ";", "name": "March"}
+    first = api.post(route, {"csvData": "No;Amount\n1;2\n", **fields}).json()
+    again = api.get(f"/batches/{first['id']}/again").json()
+
+    second = api.post(route, {**again["settings"], "csvData": "Amount,No\n3,4\n"}).json()
+    item = Item.objects.latest("id")
+    assert (again["headers"], item.reference, item.trigger) == (["No", "Amount"], "4", trigger)
+    assert second["name"] != "March"
