@@ -13,8 +13,9 @@ from queues.console.triggers.forms import HeadersField, stored_values
 from queues.inputs.queues import AdminQueueChanges, Deletion, QueueInput, Sharing
 from queues.inputs.triggers import METHODS, TriggerChanges, TriggerInput, TriggerOptions
 from queues.models import Queue, Trigger, TriggerKind
-from queues.operations import queues, sharing, triggers
+from queues.operations import control, queues, sharing, triggers
 from queues.operations.queue_deletion import delete_queue
+from queues.reports.queues import Lineage
 
 INPUT_OF = {"is_default": "default", "is_compute_default": "compute_default", "trigger": "trigger_id"}
 DLQ = ("dlq_auto_retry", "dlq_max_age_ms", "dlq_max_entries")
@@ -66,7 +67,8 @@ class QueueAdmin(CatalogueAdmin):
     list_display = ["name", "code", "folder", "priority", "held_by", "n_ready", "n_active", "n_failed"]
     list_filter = ["folder", "encrypted", "dlq_auto_retry"]
     search_fields = ["name", "code"]
-    readonly_fields = ["uuid", "created_at", "creator", "modified_at", "modifier", "console"]
+    readonly_fields = ["uuid", "uri", "created_at", "creator", "modified_at", "modifier", "console"]
+    actions = ["pause", "resume"]
 
     def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
         sections = {
@@ -85,6 +87,20 @@ class QueueAdmin(CatalogueAdmin):
     @admin.display(description="Holds")
     def held_by(self, queue: Queue) -> str:
         return ", ".join(queue.holds)
+
+    @admin.display(description="URI")
+    def uri(self, queue: Queue) -> str:
+        return Lineage(Actor.system()).uri(queue)
+
+    @admin.action(description="Pause the selected queues")
+    def pause(self, request: Any, selected: QuerySet[Queue]) -> None:
+        for queue in selected:
+            control.pause_queue(request.actor, queue.uuid)
+
+    @admin.action(description="Resume the selected queues")
+    def resume(self, request: Any, selected: QuerySet[Queue]) -> None:
+        for queue in selected:
+            control.resume_queue(request.actor, queue.uuid)
 
     @admin.display(description="In the console")
     def console(self, queue: Queue) -> str:

@@ -37,6 +37,13 @@ def test_the_dlq_policies_the_default_and_sharing_are_edited_here(submit, queue)
     assert "since you read it" in submit(f"queue/{queue.pk}/change", priority=1, seen_version=1).text
 
 
+def test_queues_are_paused_and_resumed_here(client_as, queue):
+    client = client_as("admin")
+    for action, holds in (("pause", ["manual"]), ("resume", [])):
+        client.post("/admin/queues/queue/", {"action": action, "_selected_action": [queue.pk]})
+        assert fresh(queue).holds == holds
+
+
 def test_only_an_empty_queue_is_deleted_here(submit, queue):
     empty = QueueFactory()
     add(queue)
