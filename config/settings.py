@@ -256,6 +256,8 @@ known_secrets = [
     QC_ADMIN_PASSWORD,
     *QC_ENCRYPTION_KEYS,
     DATABASES["default"].get("PASSWORD") or "",
+    urlsplit(REDIS_URL).password or "",
+    vars().get("EMAIL_HOST_PASSWORD") or "",
     env.str("QC_OIDC_CLIENT_SECRET", ""),
 ]
 LOGGING = {
