@@ -46,9 +46,11 @@ def test_a_unique_reference_is_free_again_only_after_a_delete(driver):
     assert add(queue, reference="a").pk != item.pk
 
 
-@pytest.mark.parametrize("ending", ["complete", "business", "stalled", "delete", "dependency", "release"])
+@pytest.mark.parametrize(
+    "ending", ["complete", "business", "application", "timeout", "stalled", "delete", "dependency", "release"]
+)
 def test_a_deduplication_key_is_free_however_its_item_ends(driver, ending):
-    queue = QueueFactory(max_stalls=0)
+    queue = QueueFactory(max_stalls=0, max_retries=1, retry_delay_ms=0)
     children = [add(queue)] if ending == "dependency" else []
     item = add(queue, {"n": 1}, dedup_key="k", children=children, on_child_failure="fail")
     assert (add(queue, {"n": 2}, dedup_key="k").pk, fresh(item).content) == (item.pk, {"n": 1})
@@ -60,7 +62,7 @@ def test_a_deduplication_key_is_free_however_its_item_ends(driver, ending):
         with locked(queue) as ledger:
             assert dedup.release_key(ledger, queue, "k") == 1
     else:
-        driver.fail_all(kind="stalled" if ending == "stalled" else "business")
+        driver.fail_all(kind="business" if ending == "dependency" else ending)
     assert add(queue, dedup_key="k").pk != item.pk
 
 

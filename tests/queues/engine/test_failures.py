@@ -182,6 +182,16 @@ def test_the_breaker_holds_after_a_streak_and_probes_without_failing(driver, adv
     assert (fresh(queue).n_completed, fresh(queue).holds) == (25, [])
 
 
+def test_by_default_an_outage_of_two_minutes_costs_under_fifty_items(queue, driver, advance):
+    add_many(queue, 300)
+    for _ in range(120):
+        driver.fail_all(kind="application")
+        advance(seconds=1)
+    advance(seconds=30)
+    driver.complete_all()
+    assert 0 < fresh(queue).n_failed == 300 - fresh(queue).n_completed < 50
+
+
 def test_business_failures_never_open_the_breaker_and_resume_closes_it(driver):
     queue = QueueFactory(breaker_threshold=2)
     add_many(queue, 5)
