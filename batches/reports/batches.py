@@ -87,8 +87,8 @@ def settings_to_repeat(batch: Batch) -> BatchSettings:
     kept = {"batch_size", "columns", "date_order", "time_zone", "commit_type", "on_done_webhook_url"}
     return BatchSettings(
         **batch.settings.model_dump(include=kept),
-        trigger_id=batch.trigger and batch.trigger.public_id,
-        on_done_trigger_id=batch.on_done_trigger and batch.on_done_trigger.public_id,
+        trigger_id=batch.trigger.public_id if batch.trigger else None,
+        on_done_trigger_id=batch.on_done_trigger.public_id if batch.on_done_trigger else None,
     )
 
 
