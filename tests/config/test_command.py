@@ -33,7 +33,7 @@ def test_a_bad_setting_is_named_in_one_line(make_stack, name, value):
 
 def test_an_unreachable_database_is_reported_in_one_line(make_stack):
     url = f"postgres://queues:hidden@127.0.0.1:{free_port()}/queues"
-    done = make_stack(empty=True, env={"DATABASE_URL": url}).run("worker", check=False)
+    done = make_stack(empty=True, env={"DATABASE_URL": url}).run("serve", "--port", 0, check=False)
     assert done.returncode == 1
     [line] = done.stderr.splitlines()
     assert "Connection refused" in line
