@@ -160,6 +160,8 @@ class _Run:
             "seconds under load": round(load_seconds),
             "seconds to finish": round(finish_seconds),
             "items": len(self.load.accepted),
+            # The rows of stopped batches never do, and how many those are depends on timing.
+            "items that ran": sum(map(bool, seen.runs.values())),
             "items that had run when the last fault ended": self.items_under_faults,
             "runs": sum(map(len, seen.runs.values())),
             "items that succeeded more than once": sum(count > 1 for count in successes),

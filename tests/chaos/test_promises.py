@@ -15,7 +15,7 @@ def test_the_promises_hold_through_a_short_seeded_run_of_faults(tmp_path):
     result = run(Plan(setup="services", faults=12, seconds=8, **SHORT), tmp_path)
 
     assert not broken(result), f"The logs are in {tmp_path}"
-    assert result.figures["runs"] > result.figures["items"] > 3000
+    assert result.figures["runs"] > result.figures["items that ran"] > 3000
     assert result.figures["most at once"] == CONCURRENCY
 
 
