@@ -106,9 +106,7 @@ class _Failures:
         if unknown:
             message = UNKNOWN + message
         delay_ms = None if unknown else self._another_attempt(queue, item, ending, outcome.retry_after_ms)
-        self._tell_breaker(queue, item, ending)
-        if ending is Ending.THROTTLED:
-            throttle.note_refusal(queue, item, self.ledger.now, delay_ms or 0)
+        self._tell_breaker_and_throttle(queue, item, ending, delay_ms or 0)
         if ending in (Ending.APPLICATION, Ending.TIMEOUT, Ending.STALLED):
             # Without the message, which may be an encrypted queue's secret.
             facts = {"item": item.key, "attempt": item.attempt, "queue": queue.code, "ending": str(ending)}
@@ -157,8 +155,10 @@ class _Failures:
         item.retries += 1
         return _backoff_ms(queue.retry_delay_ms, item.retries)
 
-    def _tell_breaker(self, queue: Queue, item: Item, ending: Ending) -> None:
-        if self.by_triggers and ending in (Ending.APPLICATION, Ending.TIMEOUT):
+    def _tell_breaker_and_throttle(self, queue: Queue, item: Item, ending: Ending, delay_ms: float) -> None:
+        if ending is Ending.THROTTLED:
+            throttle.note_refusal(queue, item, self.ledger.now, delay_ms)
+        elif self.by_triggers and ending in (Ending.APPLICATION, Ending.TIMEOUT):
             breaker.note_failure(self.ledger, queue, item.pk)
         elif self.by_triggers and ending is Ending.BUSINESS:
             breaker.note_answer(queue)
