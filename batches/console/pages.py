@@ -57,6 +57,7 @@ def show(request: ConsoleRequest, batch_id: UUID) -> HttpResponse:
         "review": f"/review?queue={queue.code}&batch={batch.uuid}",
         "why": why_queue(queue, actor) if waiting else None,
         "causes": causes,
+        "open_reviews": failures.OPEN_REVIEWS,
         "any_to_review": any(cause.needing_review for cause in causes),
         "trial": _trial(batch) if batch.on_trial else [],
         "trigger": batch.trigger and trigger_name(actor, batch.trigger),

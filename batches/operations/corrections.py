@@ -16,10 +16,10 @@ from queues.errors import Duplicate, WrongState
 from queues.inputs.bulk_actions import BulkActionInput
 from queues.inputs.item_filter import ItemFilter
 from queues.models import BulkAction, Item, Role
-from queues.models.item import ReviewStatus
 from queues.operations import flow_safety, journal, verdicts
 from queues.operations.bulk.actions import start_bulk_action
 from queues.portions import portions
+from queues.reports.failures import OPEN_REVIEWS
 from queues.reports.shape import Shape
 
 
@@ -33,8 +33,7 @@ class Corrected(Shape):
 
 def retry_failed(actor: Actor, batch_id: str | UUID, uuid: UUID | None = None) -> tuple[Batch, BulkAction]:
     batch = _retryable(actor, batch_id)
-    undecided = [ReviewStatus.NONE, ReviewStatus.IN_REVIEW]
-    failed = ItemFilter(batch_id=batch.uuid, state=["failed"], review_status=undecided)
+    failed = ItemFilter(batch_id=batch.uuid, state=["failed"], review_status=OPEN_REVIEWS)
     action = start_bulk_action(actor, BulkActionInput(kind="retry", filter=failed, confirmed=True), uuid)
     return Batch.objects.get(pk=batch.pk), action
 

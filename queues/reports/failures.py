@@ -11,7 +11,8 @@ from queues.errors import KeyMissing
 from queues.models import FailureKind, FailureTally, Item, ItemGroup, Queue, ReviewStatus, Role, State
 from queues.reports.shape import Shape
 
-NEEDS_REVIEW = Q(review_status__in=(ReviewStatus.NONE, ReviewStatus.IN_REVIEW))
+OPEN_REVIEWS = [ReviewStatus.NONE, ReviewStatus.IN_REVIEW]
+NEEDS_REVIEW = Q(review_status__in=OPEN_REVIEWS)
 CAUSES_SHOWN = 20
 
 

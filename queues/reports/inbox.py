@@ -19,7 +19,7 @@ from queues.reports.shape import Shape
 STATUSES = {
     "unassigned": [ReviewStatus.NONE],
     "mine": [ReviewStatus.IN_REVIEW],
-    "all": [ReviewStatus.NONE, ReviewStatus.IN_REVIEW],
+    "all": failures.OPEN_REVIEWS,
 }
 
 
